@@ -24,14 +24,14 @@ from typing import Any
 import numpy as np
 
 from clmcheck.sim.engine.compiler import cached_kernel
-from clmcheck.sim.engine.lanes import LANES, Real, equation, minimum, routine
-from clmcheck.sim.engine.processor import has_wide_registers
+from clmcheck.sim.engine.lanes import Real, equation, minimum, routine
+from clmcheck.sim.engine.processor import HAS_WIDE_REGISTERS, LANES
 from clmcheck.sim.engine.tables import Table, aligned, get_real, put
 
 from .traces import Floats, Lengths
 
 # A row keeps two values from step to step. These are the most rows that the registers hold.
-ROWS = 8 if has_wide_registers() else 3
+ROWS = 8 if HAS_WIDE_REGISTERS else 6
 LAST = ROWS - 1
 
 

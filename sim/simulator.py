@@ -16,11 +16,11 @@ from .engine.batch import Batch, batches
 from .engine.calls import Call, bind, listed
 from .engine.grid import Grid
 from .engine.integrator import CAUSES, Settings, Stages, integrate
-from .engine.lanes import LANES
 from .engine.load_setup import LoadBook
 from .engine.machine_records import complaints, refuse
 from .engine.machine_setup import Fleet
 from .engine.plant_setup import Inverters
+from .engine.processor import LANES
 from .engine.readout import Readout
 from .engine.recorder import Need, Recorder
 from .engine.schedule import DEFAULT_STEP, Schedule, plan

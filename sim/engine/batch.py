@@ -13,13 +13,14 @@ from . import machine_steps, plant_steps
 from .calls import Call
 from .grid import Grid
 from .integrator import Network, Outcome
-from .lanes import LANES, Complex
+from .lanes import Complex
 from .load_setup import Choice, LoadBook
 from .load_steps import Loads
 from .machine_setup import Fleet
 from .machine_steps import Machines
 from .nodes import Nodes, Trace
 from .plant_setup import Inverters
+from .processor import LANES
 from .schedule import Schedule
 from .tables import Indices, Table, pack, unpack, zeros
 

@@ -1,6 +1,7 @@
 """Elementary functions on lanes, which the C library would compute one lane at a time."""
 
 import math
+from typing import NamedTuple
 
 from .lanes import (
     Complex,
@@ -32,10 +33,13 @@ _LN2, _ROOT2 = math.log(2), math.sqrt(2)
 
 @equation
 def _polynomial(coefficients: tuple[float, ...], x: Real) -> Real:
-    total = coefficients[0] * x + coefficients[1]
-    for k in range(2, len(coefficients)):
-        total = total * x + coefficients[k]
-    return total
+    """Horner's rule on the even and the odd terms apart, since two short chains overlap."""
+    square = x * x
+    ahead, behind = coefficients[0] * square + coefficients[2], coefficients[1] * square
+    behind = behind + coefficients[3]
+    for k in range(4, len(coefficients)):
+        ahead, behind = behind, ahead * square + coefficients[k]
+    return ahead * x + behind
 
 
 @equation
@@ -85,6 +89,39 @@ def log(x: Real) -> Real:
 def any_power(base: Real, exponent: Real) -> Real:
     """base^exponent for base >= 0; a base below 1e-300 counts as that."""
     return exp(exponent * log(maximum(base, 1e-300)))
+
+
+@routine
+def two_powers(base: Real, first: Real, second: Real) -> tuple[Real, Real]:
+    """``any_power`` for two exponents, from one logarithm."""
+    logarithm = log(maximum(base, 1e-300))
+    return exp(first * logarithm), exp(second * logarithm)
+
+
+class Quadratic(NamedTuple):
+    """c0 + c1 x + c2 x^2: the quick form of powers whose exponents are known beforehand."""
+
+    c0: Real
+    c1: Real
+    c2: Real
+    inexact: Real  # above 0 if an exponent is not 0, 1 or 2, so that this form will not do
+
+
+@equation
+def as_quadratic(factor: Real, exponent: Real) -> Quadratic:
+    """factor x^exponent."""
+    return Quadratic(
+        c0=where(exponent == 0, factor, 0.0),
+        c1=where(exponent == 1, factor, 0.0),
+        c2=where(exponent == 2, factor, 0.0),
+        inexact=abs(exponent * (exponent - 1) * (exponent - 2)),
+    )
+
+
+@equation
+def quadratic(q: Quadratic, x: Real) -> Real:
+    """The value of `q` at `x`."""
+    return q.c0 + x * (q.c1 + x * q.c2)
 
 
 @equation

@@ -104,12 +104,12 @@ def _solve_network(
         sparse.solve(net.pattern, net.factors, net.solution)
         load_steps.extend(loads, nodes, net.solution)
 
-        settled = active
+        moved = where(active, 0.0, 0.0)
         for node in range(len(nodes.voltage)):
             old, new = get_complex(nodes.voltage, node), get_complex(net.solution, node)
-            settled = settled & (norm(new - old) < bound)  # NaN never settles
+            moved = where(norm(new - old) < bound, moved, 1.0)  # NaN never settles
             put(nodes.voltage, node, where(active, new + damping * (old - new), old))
-        active = active & ~settled
+        active = active & (moved > 0)
         if not any_lane(active):
             break
     return active

@@ -10,8 +10,6 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 
 import numpy as np
 
-LANES = 8
-
 Real: TypeAlias = Annotated[Any, "real"]
 Complex: TypeAlias = Annotated[Any, "complex"]
 Mask: TypeAlias = Annotated[Any, "mask"]

@@ -13,8 +13,9 @@ from ..models.loads import composite, feeder, motor, static_load
 from ..models.loads import constants as record
 from ..powerflow import PowerFlow
 from ..system import System
-from .lanes import LANES, Complex, Real
+from .lanes import Complex, Real
 from .load_steps import Loads, Norton
+from .processor import LANES
 from .schedule import SHORTEST_STEP
 from .tables import Indices, Table, pack, share, unpack, zeros
 

@@ -14,8 +14,9 @@ from ..models.base import Model, Signals
 from ..powerflow import PowerFlow
 from ..system import System
 from .groups import Group, States
-from .lanes import LANES, Complex, Real
+from .lanes import Complex, Real
 from .machine_steps import OUTPUTS, Machines, Rotor, Swing
+from .processor import LANES
 from .roster import Roster, distance_from_rest, fastest_mode
 from .tables import Table, copied, pack, share, single, unpack
 

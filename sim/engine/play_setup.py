@@ -12,11 +12,12 @@ from .. import pmu
 from ..models.loads import constants
 from . import play_steps
 from .edges import Floats, Phasors
-from .lanes import LANES, Complex, Real
+from .lanes import Real
 from .play_steps import Drive
+from .processor import LANES
 from .rebuild import Voltage
 from .schedule import SHORTEST_STEP
-from .tables import zeros
+from .tables import Indices, zeros
 
 # Until this long after a switching (s), the step is this share of the longest.
 GRADES = ((0.02, 1 / 8), (0.12, 1 / 4), (0.3, 1 / 2))
@@ -85,31 +86,26 @@ class Drives(dict[float, Drive]):
         return self.setdefault(ceiling, _drive(self.stage, self._voltage, ceiling))
 
 
-def _run(drive: Drive, sets: constants.Sets) -> tuple[Phasors, Floats]:
-    """P + jQ (sets, frames) of the `sets`, and the longest step (s) that each allows."""
-    batches, frames = math.ceil(len(sets) / LANES), len(drive.shown)
-    padded = constants.by_part(sets).take(np.arange(batches * LANES), axis=0, mode="clip")
-    table = zeros(batches, padded.shape[1])
+def _run(drive: Drive, sets: constants.Sets, rows: Indices, powers: Phasors) -> Floats:
+    """Play those `rows` of `sets` into `powers`. Returns the longest step (s) that each allows."""
+    batches = math.ceil(len(rows) / LANES)
+    padded = constants.by_part(sets[np.resize(rows, batches * LANES)])
+    table, limits = zeros(batches, padded.shape[1]), zeros(batches, Real)
     table[:] = padded.reshape(batches, LANES, -1).mT
-    powers, limits = zeros(batches * frames, Complex), zeros(batches, Real)
-    play_steps.player()(drive, table, play_steps.scratch(len(drive.h)), powers, limits)
-    by_set = np.ascontiguousarray(powers.reshape(batches, frames, 2, LANES).transpose(0, 3, 1, 2))
-    return by_set.view(complex).reshape(-1, frames)[: len(sets)], limits.ravel()[: len(sets)]
+    play_steps.play_sets(drive, table, rows, play_steps.scratch(drive), powers, limits)
+    return limits.ravel()[: len(rows)]
 
 
 def play(drives: Drives, sets: constants.Sets) -> Phasors:
     """P + jQ (sets, frames) of the `sets`, NaN for one that is unusable or cannot start."""
     stage = drives.stage
-    powers = np.full((len(sets), len(stage.times)), complex(math.nan, math.nan))
-    if stage.demand.real <= 0:
-        return powers
-    pending = np.delete(np.arange(len(sets)), list(constants.complaints(sets)))
+    powers = np.empty((len(sets), len(stage.times)), complex)
+    unusable = list(constants.complaints(sets) if stage.demand.real > 0 else range(len(sets)))
+    pending = np.delete(np.arange(len(sets)), unusable)
     sets, ceiling = constants.in_effect(sets), stage.step
     # A light motor needs shorter steps. It gets them alone, so that no set affects another.
     while len(pending) and ceiling >= min(SHORTEST_STEP, stage.step):
-        played, limits = _run(drives[ceiling], sets[pending])
-        light = STABLE * limits < ceiling
-        sound = ~light & np.isfinite(played).all(axis=1)
-        powers[pending[sound]] = played[sound]
-        pending, ceiling = pending[light], ceiling / 2
+        limits = _run(drives[ceiling], sets, pending, powers)
+        pending, ceiling = pending[STABLE * limits < ceiling], ceiling / 2
+    powers[[*unusable, *pending]] = complex(math.nan, math.nan)
     return powers

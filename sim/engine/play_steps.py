@@ -1,8 +1,6 @@
 """The time loop of play-in: one composite load under an imposed voltage, a set to each lane."""
 
 import math
-from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +9,13 @@ from numpy.typing import NDArray
 from .. import pmu
 from ..models.loads import composite, feeder, motor
 from ..models.loads.frequency import BUS_LAG, filter_frequency
+from .compiler import cached_kernel
+from .edges import Phasors
 from .elementary import argument
 from .lanes import Complex, Real, any_lane, conj, equation, minimum, norm, where
 from .load_steps import Norton, begin_motors, end_motors
-from .tables import Table, get, get_complex, put, zeros
+from .processor import LANES
+from .tables import Indices, Table, get, get_complex, put, zeros
 
 TOLERANCE = 1e-4  # pu, on the load bus's last correction, which is about ten times its error
 EASY_ITERATIONS, MOST_ITERATIONS = 8, 400
@@ -39,26 +40,23 @@ class Scratch(NamedTuple):
     states: Table
     companions: Table
     currents: Table  # a row for each step
+    frames: Table
 
 
-def scratch(steps: int) -> Scratch:
-    """Working tables for a drive of that many `steps`."""
+def scratch(drive: Drive) -> Scratch:
+    """Working tables for `drive`."""
     return Scratch(
         motors=zeros(3, motor.Motor),
         states=zeros(3, motor.State),
         companions=zeros(3, motor.Companion),
-        currents=zeros(steps, Complex),
+        currents=zeros(len(drive.h), Complex),
+        frames=zeros(len(drive.shown), Complex),
     )
 
 
 @equation
-def _supply(
-    c: composite.Composite, n: Real, motors: Norton, others: Complex, system: complex
-) -> tuple[Complex, Complex]:
-    """The load bus's voltage and the system bus's current, with that admittance of the `others`."""
-    line = feeder.reduce(c.feeder, n, motors.admittance + others)
-    voltage = line.transfer * system + line.impedance * motors.source
-    return voltage, line.admittance * system - line.transfer * motors.source
+def _load_voltage(line: feeder.Reduced, motors: Norton, system: complex) -> Complex:
+    return line.transfer * system + line.impedance * motors.source
 
 
 @equation
@@ -66,31 +64,52 @@ def _settle(
     c: composite.Composite,
     x: composite.State,
     motors: Norton,
-    others: Complex,
+    line: feeder.Reduced,
     system: complex,
     df: Real,
-) -> tuple[Complex, Complex, Complex]:
-    """Iterate `_supply` from a guess of `others`. Returns its results, and what `others` became.
+) -> tuple[Complex, Complex, feeder.Reduced]:
+    """The load bus's voltage, the system bus's current and the `line`, from that of the last step.
 
     Each lane stops when it has converged itself. One that never does has a current of NaN.
     """
-    voltage, current = _supply(c, x.tap.ratio, motors, others, system)
+    voltage, load = _load_voltage(line, motors, system), line.load
     moving = norm(voltage) >= 0
     for iteration in range(MOST_ITERATIONS):
-        damping = 0.0 if iteration < EASY_ITERATIONS else 0.5
-        fresh = composite.admittance(c, x, voltage, df)
-        others = where(moving, fresh + damping * (others - fresh), others)
-        last = voltage
-        voltage, current = _supply(c, x.tap.ratio, motors, others, system)
+        fresh = motors.admittance + composite.admittance(c, x, voltage, df)
+        if iteration >= EASY_ITERATIONS:
+            fresh = 0.5 * (fresh + load)
+        load, last = where(moving, fresh, load), voltage
+        line = feeder.reduce(c.feeder, x.tap.ratio, load)
+        voltage = _load_voltage(line, motors, system)
         moving = moving & (norm(voltage - last) > TOLERANCE * TOLERANCE)
         if not any_lane(moving):
             break
-    return voltage, where(moving, math.nan, current), others
+    current = line.admittance * system - line.transfer * motors.source
+    return voltage, where(moving, math.nan, current), line
 
 
-def _play(drive: Drive, sets: Table, work: Scratch, powers: Table, limits: Table) -> None:
-    """Write each row of `sets`: its frames to `powers`, and its longest step to `limits`."""
-    frames = len(drive.shown)
+@equation
+def _show(drive: Drive, currents: Table, frames: Table) -> None:
+    """Write P + jQ to `frames`, as the PMU would show it. One NaN spoils a lane's every frame."""
+    weights, columns, starts = drive.window
+    zero = 0 * get_complex(currents, 0)
+    for step in range(len(currents)):
+        zero = zero + 0 * get_complex(currents, step)
+    for frame in range(len(frames)):
+        current = zero
+        for j in range(starts[frame], starts[frame + 1]):
+            current = current + weights[j] * get_complex(currents, columns[j])
+        put(frames, frame, drive.shown[frame] * conj(current))
+
+
+@cached_kernel
+def play_sets(
+    drive: Drive, sets: Table, rows: Indices, work: Scratch, powers: Phasors, limits: Table
+) -> None:
+    """Play `sets`, whose lanes in turn fill those `rows` of `powers` (sets, frames).
+
+    `limits` gets each one's longest step, s.
+    """
     for batch in range(len(sets)):
         p = get(sets, batch, composite.Parameters)
         zero = 0 * p.shares.FmA
@@ -104,11 +123,11 @@ def _play(drive: Drive, sets: Table, work: Scratch, powers: Table, limits: Table
         put(limits, batch, limit)
 
         c, x, last, df = start.composite, start.state, start.voltage, zero
-        others = composite.admittance(c, x, last, df)
+        line = feeder.reduce(c.feeder, x.tap.ratio, composite.admittance(c, x, last, df))
         for k in range(len(drive.h)):
             h, system = drive.h[k], drive.voltage[k]
             motors = begin_motors(work.motors, work.states, work.companions, 0, h)
-            voltage, current, others = _settle(c, x, motors, others, system, df)
+            voltage, current, line = _settle(c, x, motors, line, system, df)
             put(work.currents, k, current)
             end_motors(work.motors, work.states, work.companions, 0, voltage, h)
             held = where(norm(voltage) > 1e-8, voltage, last)
@@ -118,17 +137,8 @@ def _play(drive: Drive, sets: Table, work: Scratch, powers: Table, limits: Table
             tap = feeder.end_step(c.feeder, x.tap, zero + system, current, h)
             x = composite.end_step(c, x, tap, abs(voltage), turn, h)
 
-        weights, columns, starts = drive.window
-        for frame in range(frames):
-            current = zero + 0j
-            for j in range(starts[frame], starts[frame + 1]):
-                current = current + weights[j] * get_complex(work.currents, columns[j])
-            put(powers, batch * frames + frame, drive.shown[frame] * conj(current))
-
-
-@cache
-def player() -> Callable[[Drive, Table, Scratch, Table, Table], None]:
-    """The compiled time loop."""
-    from .compiler import cached_kernel
-
-    return cached_kernel(_play)
+        _show(drive, work.currents, work.frames)
+        for lane in range(min(LANES, len(rows) - batch * LANES)):
+            power = powers[rows[batch * LANES + lane]]
+            for frame in range(len(power)):
+                power[frame] = complex(work.frames[frame, 0, lane], work.frames[frame, 1, lane])

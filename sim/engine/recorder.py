@@ -12,10 +12,11 @@ from ..errors import InputError
 from . import load_steps
 from .batch import Batch
 from .calls import Call, bind
-from .lanes import LANES, Complex, conj
+from .lanes import Complex, conj
 from .load_steps import Inside, Loads
 from .machine_steps import Swing
 from .nodes import Nodes, Trace
+from .processor import LANES
 from .tables import Indices, Table, get_complex, places, put, single, width, zeros
 from .tapes import Tape, Taps
 

@@ -19,8 +19,9 @@ from numba.core.types.containers import BaseTuple
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from .lanes import LANES, Complex, Real
-from .vectors import COMPLEX, REAL, VECTOR, LaneType, from_parts, to_parts
+from .lanes import Complex, Real
+from .processor import LANES
+from .vectors import COMPLEX, REAL, VECTOR, LaneType, fenced, from_parts, to_parts
 
 Table: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.int64]
@@ -183,7 +184,7 @@ def put(typing: Any, table: Any, row: Any, value: Any) -> Any:
                     store(field, builder.extract_value(item, position))
             else:
                 for part in to_parts(context, builder, kind, item):
-                    builder.store(part, next(places), align=8)
+                    builder.store(fenced(builder, part), next(places), align=8)
 
         store(value, values[2])
 
@@ -254,7 +255,7 @@ def stream_lane(
             place = builder.gep(place, [values[2]])
         data = context.make_array(target)(context, builder, values[4]).data
         pointer = builder.bitcast(builder.gep(data, [values[5]]), VECTOR.as_pointer())
-        store = builder.store(vector, pointer, align=64)
+        store = builder.store(vector, pointer, align=8 * LANES)
         store.set_metadata("nontemporal", builder.module.add_metadata([cgutils.int32_t(1)]))
 
     return types.void(table, types.intp, types.intp, types.intp, target, types.intp), generate

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from .. import pmu
 from .calls import Call, bind
-from .lanes import LANES, Real, equation
+from .lanes import Real, equation
+from .processor import LANES
 from .schedule import Schedule
 from .tables import Indices, Table, aligned, get_real, put, stream_lane, zeros
 

@@ -15,7 +15,7 @@ from numba.core import cgutils, types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from . import lanes
-from .lanes import LANES
+from .processor import LANES
 
 
 class LaneType(types.Type):
@@ -123,6 +123,11 @@ def _llvm(name: str) -> Callable[..., Parts]:
         return [builder.call(function, [a[0] for a in arguments])]
 
     return emit
+
+
+def fenced(builder: Any, vector: Any) -> Any:
+    """`vector`, hidden from the optimiser, which makes a slow masked store of a ``where``."""
+    return _llvm("arithmetic.fence")(builder, [vector])[0]
 
 
 def _absolute(builder: Any, a: Parts) -> Parts:

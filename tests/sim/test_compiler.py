@@ -10,7 +10,8 @@ import pytest
 
 from clmcheck.sim.engine import compiler
 from clmcheck.sim.engine.calls import bind, call_each, listed
-from clmcheck.sim.engine.lanes import LANES, Real
+from clmcheck.sim.engine.lanes import Real
+from clmcheck.sim.engine.processor import LANES
 from clmcheck.sim.engine.tables import get_real, pack, put, zeros
 from clmcheck.sim.errors import InputError
 

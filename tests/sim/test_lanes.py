@@ -11,7 +11,8 @@ from scipy.sparse.linalg import spsolve
 
 from clmcheck.sim.engine import elementary, lanes, load_steps, machine_steps, sparse, tables
 from clmcheck.sim.engine.compiler import kernel
-from clmcheck.sim.engine.lanes import LANES, Complex, Real
+from clmcheck.sim.engine.lanes import Complex, Real
+from clmcheck.sim.engine.processor import LANES
 from clmcheck.sim.engine.tables import get, get_complex, get_real, pack, put, share, unpack, zeros
 from clmcheck.sim.system import System
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from clmcheck.sim.disturbances import Fault, LineTrip, MachineTrip
 from clmcheck.sim.engine import roster, schedule
-from clmcheck.sim.engine.lanes import LANES
+from clmcheck.sim.engine.processor import LANES
 from clmcheck.sim.errors import SimulationError
 from clmcheck.sim.models.loads.static_load import MIXES
 from clmcheck.sim.network import branch_admittances, branch_ends

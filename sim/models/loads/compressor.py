@@ -13,10 +13,9 @@ each has its own thermal relay. Everything is per unit of the motors' base.
 
 from typing import NamedTuple
 
-from ...engine.elementary import clip, power
+from ...engine.elementary import Quadratic, any_power, as_quadratic, clip, quadratic, two_powers
 from ...engine.lanes import (
     Complex,
-    Mask,
     Real,
     any_lane,
     equation,
@@ -73,6 +72,13 @@ class Parameters(NamedTuple):
     UTtr2: Real = 9999
 
 
+class Curves(NamedTuple):
+    """fP and fQ above Vbrk, in v - Vbrk."""
+
+    fP: Quadratic
+    fQ: Quadratic
+
+
 class Compressor(NamedTuple):
     """Motor D, sized for one load."""
 
@@ -82,6 +88,8 @@ class Compressor(NamedTuple):
     Q0: Real
     Vsb: Real
     locked: Complex  # G - jB
+    above: Curves
+    calm: Real  # pu; from here up no motor stalls, no relay counts, and every contactor is closed
 
 
 class Group(NamedTuple):
@@ -109,19 +117,28 @@ class State(NamedTuple):
 
 
 @equation
-def _curves(p: Parameters, v: Real) -> tuple[Real, Real]:
-    above, gap = v >= p.Vbrk, abs(v - p.Vbrk)
-    fP = where(above, p.Kp1, p.Kp2) * power(gap, where(above, p.Np1, p.Np2))
-    return fP, where(above, p.Kq1, p.Kq2) * power(gap, where(above, p.Nq1, p.Nq2))
+def _curves(p: Parameters, quick: Curves, v: Real) -> tuple[Real, Real]:
+    """fP and fQ at `v`."""
+    gap = v - p.Vbrk
+    fP, fQ = quadratic(quick.fP, gap), quadratic(quick.fQ, gap)
+    general = maximum(-gap, quick.fP.inexact + quick.fQ.inexact) > 0
+    if any_lane(general):
+        above = gap >= 0
+        gP, gQ = two_powers(abs(gap), where(above, p.Np1, p.Np2), where(above, p.Nq1, p.Nq2))
+        fP = where(general, where(above, p.Kp1, p.Kp2) * gP, fP)
+        fQ = where(general, where(above, p.Kq1, p.Kq2) * gQ, fQ)
+    return fP, fQ
 
 
 @equation
-def _running(c: Compressor, low: Mask, v: Real, df: Real) -> Complex:
-    """The admittance of a motor that has not stalled."""
-    p, v, df = c.p, maximum(v, c.Vsb), clip(df, -0.05, 0.05)
-    fP, fQ = _curves(p, v)
+def _running(c: Compressor, stalled: Real, low: Real, v: Real, df: Real) -> Complex:
+    """The admittance of a motor that has not stalled. It means nothing if all are `stalled`."""
+    p, df = c.p, clip(df, -0.05, 0.05)
+    # Where the curves go unused, they are taken at Vbrk, which is quick.
+    v = where(stalled + low > 0, p.Vbrk, maximum(v, c.Vsb))
+    fP, fQ = _curves(p, c.above, v)
     P, Q = (c.P0 + p.CompLF * fP) * (1 + p.CmpKpf * df), (c.Q0 + fQ) * (1 + p.CmpKqf * df)
-    return where(low, rect(p.CompLF * real(c.locked), imag(c.locked)), rect(P, -Q) / (v * v))
+    return where(low > 0, rect(p.CompLF * real(c.locked), imag(c.locked)), rect(P, -Q) / (v * v))
 
 
 @equation
@@ -131,7 +148,7 @@ def _meeting_voltage(p: Parameters, G: Real, level: Real) -> Real:
     moving = v > 0
     for _ in range(40):
         gap = p.Vbrk - v
-        fP = p.Kp2 * power(gap, p.Np2)
+        fP = p.Kp2 * any_power(gap, p.Np2)
         slope = 2 * G * v + p.Np2 * fP / maximum(gap, 1e-9)
         better = clip(v - (G * v * v - level - fP) / maximum(slope, 1e-9), 0.3, p.Vbrk)
         v, moving = where(moving, better, v), moving & (abs(better - v) > 1e-9)
@@ -143,8 +160,9 @@ def _meeting_voltage(p: Parameters, G: Real, level: Real) -> Real:
 @equation
 def initialise(p: Parameters, demand: Real, v0: Real) -> tuple[Compressor, State]:
     """The running motors that draw the real power `demand` at `v0`, both in pu."""
-    fP, fQ = _curves(p, v0)
-    locked = 1 / rect(p.Rstall, p.Xstall)
+    above = Curves(as_quadratic(p.Kp1, p.Np1), as_quadratic(p.Kq1, p.Nq1))
+    fP, fQ = _curves(p, above, v0)
+    locked, closed = 1 / rect(p.Rstall, p.Xstall), maximum(p.Vc1on, p.Vc2on)
     c = Compressor(
         p=p,
         base=demand / p.CompLF,
@@ -152,9 +170,12 @@ def initialise(p: Parameters, demand: Real, v0: Real) -> tuple[Compressor, State
         Q0=p.CompLF * reactive_ratio(p.CompPF) - fQ,
         Vsb=_meeting_voltage(p, real(locked), 1 - fP),
         locked=locked,
+        above=above,
+        calm=maximum(maximum(p.Vstall, maximum(p.UVtr1, p.UVtr2)), closed) + 0.01,
     )
     zero = 0 * v0
-    temperature = p.Rstall * norm(_running(c, v0 <= c.Vsb, v0, zero) * v0)
+    running = _running(c, zero, where(v0 <= c.Vsb, 1.0, 0.0), v0, zero)
+    temperature = p.Rstall * norm(running * v0)
     group = Group(zero, temperature, 1 - ramp(temperature, p.Th1t, p.Th2t))
     return c, State(
         lasting=group,
@@ -184,7 +205,8 @@ def shares(c: Compressor, x: State) -> tuple[Real, Real]:
 def admittance(c: Compressor, x: State, v: Real) -> Complex:
     """The chord admittance at `v`, per unit of the system base."""
     online, stalled = shares(c, x)
-    return c.base * (stalled * c.locked + (online - stalled) * _running(c, x.low > 0, v, x.df))
+    running = _running(c, x.lasting.stalled * x.restarting.stalled, x.low, v, x.df)
+    return c.base * (stalled * c.locked + (online - stalled) * running)
 
 
 @equation
@@ -205,19 +227,26 @@ def end_step(c: Compressor, x: State, v: Real, turn: Real, h: float) -> State:
     `turn` is the step's change in the load bus's angle over w0, in s.
     """
     p = c.p
-    stall_time, stall = timer(x.stall_time, v < p.Vstall, p.Tstall, h)
+    zero = 0 * v
+    stall_time, relay_time1, relay_time2, contactor, relay = zero, zero, zero, zero + 1, x.relay
     restart_time, restart = timer(x.restart_time, v > p.Vrst, p.Trst, h)
-    relay_time1, trip1 = timer(x.relay_time1, v < p.UVtr1, p.UTtr1, h)
-    relay_time2, trip2 = timer(x.relay_time2, v < p.UVtr2, p.UTtr2, h)
-    running, applied = _running(c, x.low > 0, v, x.df), where(x.contactor > 0, v, 0.0)
-    may_restart = where(restart, 0.0, x.restarting.stalled)
-    held = minimum(x.contactor, ramp(v, p.Vc2off, p.Vc1off))
+    lasting, restarting = x.lasting.stalled, where(restart, 0.0, x.restarting.stalled)
+    if any_lane(v < c.calm):
+        stall_time, stall = timer(x.stall_time, v < p.Vstall, p.Tstall, h)
+        lasting, restarting = where(stall, 1.0, lasting), where(stall, 1.0, restarting)
+        relay_time1, trip1 = timer(x.relay_time1, v < p.UVtr1, p.UTtr1, h)
+        relay_time2, trip2 = timer(x.relay_time2, v < p.UVtr2, p.UTtr2, h)
+        relay = where(trip1 | trip2, 1 - p.Fuvr, relay)
+        held = minimum(x.contactor, ramp(v, p.Vc2off, p.Vc1off))
+        contactor = maximum(ramp(v, p.Vc2on, p.Vc1on), held)
+    running = _running(c, x.lasting.stalled * x.restarting.stalled, x.low, v, x.df)
+    applied = where(x.contactor > 0, v, 0.0)
     return State(
-        lasting=_heat(c, x.lasting, running, applied, h, where(stall, 1.0, x.lasting.stalled)),
-        restarting=_heat(c, x.restarting, running, applied, h, where(stall, 1.0, may_restart)),
+        lasting=_heat(c, x.lasting, running, applied, h, lasting),
+        restarting=_heat(c, x.restarting, running, applied, h, restarting),
         low=where(v <= c.Vsb, 1.0, 0.0),
-        contactor=maximum(ramp(v, p.Vc2on, p.Vc1on), held),
-        relay=where(trip1 | trip2, 1 - p.Fuvr, x.relay),
+        contactor=contactor,
+        relay=relay,
         df=filter_frequency(x.df, turn, h, maximum(p.Tf, 0.01)),
         v_filtered=x.v_filtered + (v - x.v_filtered) * minimum(h / (p.Tv + 0.5 * h + 1e-12), 1.0),
         stall_time=stall_time,

@@ -14,7 +14,7 @@ between two half steps of the slip.
 import math
 from typing import NamedTuple
 
-from ...engine.elementary import power
+from ...engine.elementary import Quadratic, any_power, as_quadratic, quadratic
 from ...engine.lanes import (
     Complex,
     Real,
@@ -79,6 +79,8 @@ class Motor(NamedTuple):
     circuit: Circuit
     base: Real  # pu of the system base
     T0: Real
+    load: Quadratic  # T0 speed^Etrq
+    per_2H: Real  # 1/s
 
 
 class Stage(NamedTuple):
@@ -187,7 +189,7 @@ def initialise(p: Parameters, demand: Real, voltage: Complex, w0: float) -> tupl
     slip = _running_slip(k, p.LF / norm(voltage))
     e1, e2, y = _at_rest(k, slip)
     current, zero = y * voltage, 0 * slip
-    T0 = real(_subtransient(k, e1, e2)) * norm(current) / power(1 - slip, p.Etrq)
+    T0 = real(_subtransient(k, e1, e2)) * norm(current) / any_power(1 - slip, p.Etrq)
     closed = Stage(zero, zero)
     rest = State(
         E_p=e1 * current,
@@ -199,7 +201,7 @@ def initialise(p: Parameters, demand: Real, voltage: Complex, w0: float) -> tupl
         first=closed,
         second=closed,
     )
-    return Motor(p, k, demand / p.LF, T0), rest
+    return Motor(p, k, demand / p.LF, T0, as_quadratic(T0, p.Etrq), 0.5 / p.H), rest
 
 
 @equation
@@ -242,9 +244,17 @@ def begin_step(motor: Motor, x: State, h: float) -> Companion:
 @equation
 def _protect(x: Stage, v: Real, h: float, Vtr: Real, Ttr: Real, Vrc: Real, Trc: Real) -> Stage:
     tripped = x.tripped > 0
-    condition = (tripped & (v > Vrc)) | (~tripped & (v < Vtr))
-    elapsed, due = timer(x.elapsed, condition, where(tripped, Trc, Ttr), h)
+    beyond = where(tripped, v - Vrc, Vtr - v)
+    elapsed, due = timer(x.elapsed, beyond > 0, where(tripped, Trc, Ttr), h)
     return Stage(where(due, 1 - x.tripped, x.tripped), where(due, 0.0, elapsed))
+
+
+@equation
+def _load_torque(motor: Motor, speed: Real) -> Real:
+    torque, general = quadratic(motor.load, speed), motor.load.inexact > 0
+    if any_lane(general):
+        torque = where(general, motor.T0 * any_power(speed, motor.p.Etrq), torque)
+    return torque
 
 
 @equation
@@ -256,7 +266,7 @@ def end_step(motor: Motor, x: State, step: Companion, voltage: Complex, h: float
     slip = _half_step(x.slip, x.slip_rate, h)
     ahead = _half_step(slip, x.slip_rate, h)
     torque = real(_subtransient(motor.circuit, E_p, E_k) * conj(current))
-    rate = (motor.T0 * power(1 - ahead, p.Etrq) - torque) / (2 * p.H)
+    rate = (_load_torque(motor, 1 - ahead) - torque) * motor.per_2H
     first, second, online = x.first, x.second, x.online
     armed = first.tripped + first.elapsed + second.tripped + second.elapsed
     if any_lane(maximum(maximum(p.Vtr1, p.Vtr2) - v, armed) > 0):  # most of the time, none is
