@@ -17,7 +17,7 @@ from .recorded import RecordedEvent, summed_errors
 
 #: The error of each of some placements, which are sets of composite buses.
 Errors = Callable[[Sequence[frozenset[int]]], Floats]
-SHORTLIST = 8  # as many runs as the solver steps at once
+SHORTLIST = 8  # flips; a whole number of the solver's batches
 MOST_ON_GRID = 200  # load buses; the runs of a search grow as their square
 
 

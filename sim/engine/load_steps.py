@@ -97,8 +97,8 @@ def begin_motors(motors: Table, states: Table, companions: Table, first: int, h:
         c, x = get(motors, row, motor.Motor), get(states, row, motor.State)
         step = motor.begin_step(c, x, h)
         put(companions, row, step)
-        y = c.base * x.online * step.admittance
-        admittance, source = admittance + y, source + y * step.emf
+        size = c.base * x.online
+        admittance, source = admittance + size * step.admittance, source + size * step.source
     return Norton(admittance, source)
 
 

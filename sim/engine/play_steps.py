@@ -54,9 +54,13 @@ def scratch(drive: Drive) -> Scratch:
     )
 
 
-@equation
-def _load_voltage(line: feeder.Reduced, motors: Norton, system: complex) -> Complex:
-    return line.transfer * system + line.impedance * motors.source
+class Supply(NamedTuple):
+    """The feeder at the end of a step."""
+
+    line: feeder.Reduced
+    others: Complex  # the admittance of all at the load bus but the three-phase motors
+    voltage: Complex  # at the load bus
+    current: Complex  # at the system bus
 
 
 @equation
@@ -64,28 +68,30 @@ def _settle(
     c: composite.Composite,
     x: composite.State,
     motors: Norton,
-    line: feeder.Reduced,
+    last: Supply,
     system: complex,
     df: Real,
-) -> tuple[Complex, Complex, feeder.Reduced]:
-    """The load bus's voltage, the system bus's current and the `line`, from that of the last step.
+) -> Supply:
+    """Iterate on the load bus's voltage, from a guess that takes the `last` step's circuit.
 
     Each lane stops when it has converged itself. One that never does has a current of NaN.
     """
-    voltage, load = _load_voltage(line, motors, system), line.load
+    line, others = last.line, last.others
+    injected = motors.source + (line.load - motors.admittance - others) * last.voltage
+    voltage = line.transfer * system + line.impedance * injected
     moving = norm(voltage) >= 0
     for iteration in range(MOST_ITERATIONS):
-        fresh = motors.admittance + composite.admittance(c, x, voltage, df)
+        fresh = composite.admittance(c, x, voltage, df)
         if iteration >= EASY_ITERATIONS:
-            fresh = 0.5 * (fresh + load)
-        load, last = where(moving, fresh, load), voltage
-        line = feeder.reduce(c.feeder, x.tap.ratio, load)
-        voltage = _load_voltage(line, motors, system)
-        moving = moving & (norm(voltage - last) > TOLERANCE * TOLERANCE)
+            fresh = 0.5 * (fresh + others)
+        others, guess = where(moving, fresh, others), voltage
+        line = feeder.reduce(c.feeder, x.tap.ratio, motors.admittance + others)
+        voltage = line.transfer * system + line.impedance * motors.source
+        moving = moving & (norm(voltage - guess) > TOLERANCE * TOLERANCE)
         if not any_lane(moving):
             break
     current = line.admittance * system - line.transfer * motors.source
-    return voltage, where(moving, math.nan, current), line
+    return Supply(line, others, voltage, where(moving, math.nan, current))
 
 
 @equation
@@ -123,11 +129,13 @@ def play_sets(
         put(limits, batch, limit)
 
         c, x, last, df = start.composite, start.state, start.voltage, zero
-        line = feeder.reduce(c.feeder, x.tap.ratio, composite.admittance(c, x, last, df))
+        others = composite.admittance(c, x, last, df)
+        supply = Supply(feeder.reduce(c.feeder, x.tap.ratio, others), others, last, 0 * last)
         for k in range(len(drive.h)):
             h, system = drive.h[k], drive.voltage[k]
             motors = begin_motors(work.motors, work.states, work.companions, 0, h)
-            voltage, current, line = _settle(c, x, motors, line, system, df)
+            supply = _settle(c, x, motors, supply, system, df)
+            voltage, current = supply.voltage, supply.current
             put(work.currents, k, current)
             end_motors(work.motors, work.states, work.companions, 0, voltage, h)
             held = where(norm(voltage) > 1e-8, voltage, last)

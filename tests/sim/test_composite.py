@@ -67,13 +67,13 @@ def test_a_motor_has_its_operating_point_and_modes(name, slip, Q, torque, modes)
     assert found == approx((slip, Q, torque), abs=1e-6)
 
     def step(vector, h):
-        x = rest._replace(E_p=complex(*vector[:2]), E_k=complex(*vector[2:4]), slip=vector[4])
+        x = rest._replace(emf=complex(*vector[:2]), gap=complex(*vector[2:4]), slip=vector[4])
         for length in 0.0, h:  # the first makes the current and the slip's rate agree with x
             x = motor.end_step(m, x, motor.begin_step(m, x, length), 1 + 0j, length)
-        return np.array([x.E_p.real, x.E_p.imag, x.E_k.real, x.E_k.imag, x.slip])
+        return np.array([x.emf.real, x.emf.imag, x.gap.real, x.gap.imag, x.slip])
 
     # The modes of the solver's own step, by central differences.
-    h, x0 = 1e-5, np.array([rest.E_p.real, rest.E_p.imag, rest.E_k.real, rest.E_k.imag, rest.slip])
+    h, x0 = 1e-5, np.array([rest.emf.real, rest.emf.imag, rest.gap.real, rest.gap.imag, rest.slip])
     jacobian = [(step(x0 + d, h) - step(x0 - d, h)) / 2e-5 for d in 1e-5 * np.eye(5)]
     found = np.sort_complex(np.log(np.linalg.eigvals(jacobian)) / h)
     assert found[found.imag >= 0] == approx(modes, abs=0.08)

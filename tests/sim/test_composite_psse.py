@@ -88,7 +88,9 @@ def test_the_checkpoints_are_met():
         run, batch = simulator.run_and_inspect([system], event, seconds=t, rate=1000)
         a = unpack(motor.State, batch.loads.motor_states[:1, :, 0])
         d = unpack(composite.State, batch.loads.states[:, :, 0]).compressor
-        signals = abs(a.E_p), abs(a.E_k), a.slip, d.v_filtered, d.df, d.lasting.temperature
+        Lp, Lpp = CONSTANTS["LpA"], CONSTANTS["LppA"]
+        E_k = a.emf - 0.2 * Lpp / (Lp - 0.8 * Lpp) * a.gap
+        signals = abs(E_k + a.gap), abs(E_k), a.slip, d.v_filtered, d.df, d.lasting.temperature
         rows.append([run["V:5"][0, -1], *np.ravel(signals)])
     errors = abs(CHECKPOINTS[:, 1:] - rows)
     assert (errors.max(axis=0) < [2e-3, 2.5e-3, 2.5e-3, 2e-4, 4e-3, 1.5e-3, 2e-4]).all()

@@ -6,9 +6,9 @@
     2H ds/dt = T0 (1 - s)^Etrq - Re(E'' conj(I))
 
 with Ll = 0.8 Lpp, a = (Lpp - Ll) / (Lp - Ll) and c = (Lp - Lpp) / (Lp - Ll)^2, per unit of the
-motor's base. The fluxes x = (E', Ek) have modes near -700 /s, but at a given slip they are
-linear: dx/dt = A x + B I. So they take the trapezoidal rule, solved together with the network,
-between two half steps of the slip.
+motor's base. The states are x = (E'', gap), with gap = E' - Ek. They have modes near -700 /s, but
+at a given slip they are linear: dx/dt = A x + B I. So they take the trapezoidal rule, solved
+together with the network, between two half steps of the slip.
 """
 
 import math
@@ -60,16 +60,16 @@ class Parameters(NamedTuple):
 
 
 class Circuit(NamedTuple):
-    """A = [[a11, a12], [a21, -a21]] - j w0 s, in 1/s, and B = j (b1, b2)."""
+    """A = [[a11, a12], [a21, a22]] - j w0 s, in 1/s, and B = j (b1, b2)."""
 
     a11: Real
     a12: Real
     a21: Real
+    a22: Real
     b1: Real
     b2: Real
     w0: Real
-    a: Real
-    impedance: Complex
+    impedance: Complex  # Ra + j Lpp
 
 
 class Motor(NamedTuple):
@@ -93,8 +93,8 @@ class Stage(NamedTuple):
 class State(NamedTuple):
     """A motor at the end of a step, per unit of its base."""
 
-    E_p: Complex
-    E_k: Complex
+    emf: Complex  # E''
+    gap: Complex  # E' - Ek
     current: Complex
     slip: Real
     slip_rate: Real
@@ -104,62 +104,51 @@ class State(NamedTuple):
 
 
 class Companion(NamedTuple):
-    """The end of a step: I = admittance (V - emf), and each flux is free + gain I."""
+    """The end of a step: I = admittance V - source."""
 
     admittance: Complex
-    emf: Complex
-    free_p: Complex
-    free_k: Complex
-    gain_p: Complex
-    gain_k: Complex
+    source: Complex
 
 
 @equation
-def _adjugate(
-    k: Circuit, slip: Real, alpha: float, beta: float, r1: Complex, r2: Complex
-) -> tuple[Complex, Complex, Complex]:
-    """The x of (alpha - beta A) x = r, as its two numerators and their denominator."""
-    spin = beta * k.w0 * slip
-    m11, m22 = rect(alpha - beta * k.a11, spin), rect(alpha + beta * k.a21, spin)
-    m12, m21 = -beta * k.a12, -beta * k.a21
-    return m22 * r1 - m12 * r2, m11 * r2 - m21 * r1, m11 * m22 - m12 * m21
+def _times_j(z: Complex) -> Complex:
+    return rect(-imag(z), real(z))
 
 
 @equation
 def _steady(k: Circuit, slip: Real, r1: Complex, r2: Complex) -> tuple[Complex, Complex]:
     """The x of A x + r = 0."""
-    x1, x2, determinant = _adjugate(k, slip, 0.0, 1.0, r1, r2)
-    return x1 / determinant, x2 / determinant
-
-
-@equation
-def _subtransient(k: Circuit, E_p: Complex, E_k: Complex) -> Complex:
-    return E_k + k.a * (E_p - E_k)
+    a11, a22 = rect(k.a11, -k.w0 * slip), rect(k.a22, -k.w0 * slip)
+    determinant = a11 * a22 - k.a12 * k.a21
+    return (k.a12 * r2 - a22 * r1) / determinant, (k.a21 * r1 - a11 * r2) / determinant
 
 
 @equation
 def _circuit(p: Parameters, w0: float) -> Circuit:
     single_cage = p.Tppo == 0
     Lpp, Tppo = where(single_cage, p.Lp, p.Lpp), where(single_cage, 1.0, p.Tppo)
-    gap, main = p.Lp - 0.8 * Lpp, p.Ls - p.Lp
-    a, c = 0.2 * Lpp / gap, (p.Lp - Lpp) / (gap * gap)
+    inner, main = p.Lp - 0.8 * Lpp, p.Ls - p.Lp
+    a, c = 0.2 * Lpp / inner, (p.Lp - Lpp) / (inner * inner)
+    # The rates of E' and of Ek, for each unit of E'', of the gap and of jI.
+    p_emf, p_gap, p_current = -1 / p.Tpo, -(1 - a + main * c) / p.Tpo, main * a / p.Tpo
+    k_gap, k_current = 1 / Tppo, inner / Tppo
     return Circuit(
-        a11=-(1 + main * c) / p.Tpo,
-        a12=main * c / p.Tpo,
-        a21=1 / Tppo,
-        b1=main * a / p.Tpo,
-        b2=gap / Tppo,
+        a11=a * p_emf,
+        a12=a * p_gap + (1 - a) * k_gap,
+        a21=p_emf,
+        a22=p_gap - k_gap,
+        b1=a * p_current + (1 - a) * k_current,
+        b2=p_current - k_current,
         w0=0 * a + w0,
-        a=a,
         impedance=rect(p.Ra, Lpp),
     )
 
 
 @equation
 def _at_rest(k: Circuit, slip: Real) -> tuple[Complex, Complex, Complex]:
-    """Each flux for a unit current, and the motor's admittance, at a steady `slip`."""
-    e1, e2 = _steady(k, slip, 1j * k.b1, 1j * k.b2)
-    return e1, e2, 1 / (k.impedance + _subtransient(k, e1, e2))
+    """E'' and the gap for a unit current, and the motor's admittance, at a steady `slip`."""
+    emf, gap = _steady(k, slip, 1j * k.b1, 1j * k.b2)
+    return emf, gap, 1 / (k.impedance + emf)
 
 
 @equation
@@ -171,9 +160,9 @@ def _running_slip(k: Circuit, conductance: Real) -> Real:
     slip = 0 * conductance * k.a11
     moving = slip == 0
     for _ in range(40):
-        e1, e2, y = _at_rest(k, slip)
-        d1, d2 = _steady(k, slip, e1, e2)  # d(e)/d(slip), over -j w0
-        slope = -k.w0 * imag(y * y * _subtransient(k, d1, d2))
+        emf, gap, y = _at_rest(k, slip)
+        rise, _ = _steady(k, slip, emf, gap)  # d(emf)/d(slip), over -j w0
+        slope = -k.w0 * imag(y * y * rise)
         change = where(slope > 0, (conductance - real(y)) / slope, math.nan)
         slip = where(moving, slip + change, slip)
         moving = moving & (abs(change) > 1e-9)
@@ -187,13 +176,13 @@ def initialise(p: Parameters, demand: Real, voltage: Complex, w0: float) -> tupl
     """The motor that takes `demand` (pu) at `voltage`; its slip is NaN if it cannot."""
     k = _circuit(p, w0)
     slip = _running_slip(k, p.LF / norm(voltage))
-    e1, e2, y = _at_rest(k, slip)
+    emf, gap, y = _at_rest(k, slip)
     current, zero = y * voltage, 0 * slip
-    T0 = real(_subtransient(k, e1, e2)) * norm(current) / any_power(1 - slip, p.Etrq)
+    T0 = real(emf) * norm(current) / any_power(1 - slip, p.Etrq)
     closed = Stage(zero, zero)
     rest = State(
-        E_p=e1 * current,
-        E_k=e2 * current,
+        emf=emf * current,
+        gap=gap * current,
         current=current,
         slip=slip,
         slip_rate=zero,
@@ -222,23 +211,16 @@ def _half_step(slip: Real, rate: Real, h: float) -> Real:
 @equation
 def begin_step(motor: Motor, x: State, h: float) -> Companion:
     """How the motor will answer the voltage at the end of a step of `h` seconds."""
-    k, slip = motor.circuit, _half_step(x.slip, x.slip_rate, h)
-    # (1 - h A / 2) (x_new + x) = 2 x + j b (I + I_new) h / 2
-    b1, b2, turned = 0.5 * h * k.b1, 0.5 * h * k.b2, rect(-imag(x.current), real(x.current))
-    n1, n2, determinant = _adjugate(k, slip, 1.0, 0.5 * h, b1, b2)
-    g1, g2 = rect(-imag(n1), real(n1)), rect(-imag(n2), real(n2))
-    r1, r2 = 2 * x.E_p + b1 * turned, 2 * x.E_k + b2 * turned
-    s1, s2, _ = _adjugate(k, slip, 1.0, 0.5 * h, r1, r2)
-    inverse = 1 / determinant
-    f1, f2 = s1 * inverse - x.E_p, s2 * inverse - x.E_k
-    return Companion(
-        admittance=determinant / (k.impedance * determinant + _subtransient(k, g1, g2)),
-        emf=_subtransient(k, f1, f2),
-        free_p=f1,
-        free_k=f2,
-        gain_p=g1 * inverse,
-        gain_k=g2 * inverse,
-    )
+    k, half = motor.circuit, 0.5 * h
+    spin = half * k.w0 * _half_step(x.slip, x.slip_rate, h)
+    # With M = 1 - h A / 2, the rule is M (x_new + x) = 2 x + (h / 2) B (I + I_new). Its first row:
+    # det M (E''_new + E'') = 2 (m22 E'' - m12 gap) + drive (I + I_new), and E''_new = V - Z I_new.
+    m11, m22 = rect(1 - half * k.a11, spin), rect(1 - half * k.a22, spin)
+    m12, m21 = -half * k.a12, -half * k.a21
+    determinant, drive = m11 * m22 - m12 * m21, _times_j(m22 * (half * k.b1) - m12 * (half * k.b2))
+    inverse = 1 / (k.impedance * determinant + drive)
+    past = (2 * m22 - determinant) * x.emf - 2 * m12 * x.gap + drive * x.current
+    return Companion(determinant * inverse, past * inverse)
 
 
 @equation
@@ -260,12 +242,15 @@ def _load_torque(motor: Motor, speed: Real) -> Real:
 @equation
 def end_step(motor: Motor, x: State, step: Companion, voltage: Complex, h: float) -> State:
     """The motor at the end of `step`, once the load bus's `voltage` (pu) is known."""
-    p, v = motor.p, abs(voltage)
-    current = step.admittance * (voltage - step.emf)
-    E_p, E_k = step.free_p + step.gain_p * current, step.free_k + step.gain_k * current
+    p, k, half, v = motor.p, motor.circuit, 0.5 * h, abs(voltage)
     slip = _half_step(x.slip, x.slip_rate, h)
-    ahead = _half_step(slip, x.slip_rate, h)
-    torque = real(_subtransient(motor.circuit, E_p, E_k) * conj(current))
+    current = step.admittance * voltage - step.source
+    emf = voltage - k.impedance * current
+    # The second row of the rule in `begin_step`.
+    driven = k.a21 * (emf + x.emf) + k.b2 * _times_j(current + x.current)
+    m22 = rect(1 - half * k.a22, half * k.w0 * slip)
+    gap = (2 * x.gap + half * driven) / m22 - x.gap
+    ahead, torque = _half_step(slip, x.slip_rate, h), real(emf * conj(current))
     rate = (_load_torque(motor, 1 - ahead) - torque) * motor.per_2H
     first, second, online = x.first, x.second, x.online
     armed = first.tripped + first.elapsed + second.tripped + second.elapsed
@@ -274,8 +259,8 @@ def end_step(motor: Motor, x: State, step: Companion, voltage: Complex, h: float
         second = _protect(second, v, h, p.Vtr2, p.Ttr2, p.Vrc2, p.Trc2)
         online = maximum(1 - first.tripped * p.Ftr1 - second.tripped * p.Ftr2, 0.0)
     return State(
-        E_p=E_p,
-        E_k=E_k,
+        emf=emf,
+        gap=gap,
         current=current,
         slip=_half_step(slip, rate, h),
         slip_rate=rate,
