@@ -35,15 +35,17 @@ def solve_power_flow(case: Case) -> PowerFlow:
     # Hopeless data overflow on the way to being reported as not converging.
     with np.errstate(all="ignore"):
         stored = _stored_solution(case)
+        if stored and _is_plausible(stored):
+            return stored
         solutions, failures = [stored] if stored else [], []
         equations = Equations(case)
         for start in equations.starts():
-            if solutions and _lowest_voltage(solutions[-1]) > _PLAUSIBLE_VOLTAGE:
-                break
             try:
                 solutions.append(settle_limits(equations, start))
             except InputError as failure:
                 failures.append(failure)
+            if any(map(_is_plausible, solutions)):
+                break
     if not solutions:
         raise failures[-1]
     return max(solutions, key=_lowest_voltage)
@@ -51,6 +53,10 @@ def solve_power_flow(case: Case) -> PowerFlow:
 
 def _lowest_voltage(flow: PowerFlow) -> float:
     return float(np.abs(flow.voltage).min())
+
+
+def _is_plausible(flow: PowerFlow) -> bool:
+    return _lowest_voltage(flow) > _PLAUSIBLE_VOLTAGE
 
 
 def _stored_solution(case: Case) -> PowerFlow | None:

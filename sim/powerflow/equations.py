@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import block_array, csc_array, csr_array, diags_array
+from scipy.sparse import csc_array, csr_array, diags_array
 from scipy.sparse.linalg import splu
 
 from ..case import Case
@@ -40,9 +40,9 @@ class PowerFlow:
 class State:
     """The unknowns, which Newton's method updates in place."""
 
-    magnitude: Reals  # (buses,)
-    angle: Reals  # (buses,)
-    change: Reals  # (groups,) reactive output above the stored one
+    magnitude: Reals  # (buses,) pu
+    angle: Reals  # (buses,) rad
+    change: Reals  # (groups,) reactive output above the stored one, pu
     limit: NDArray[np.int_]  # (groups,) +1 at the upper limit, -1 at the lower, 0 regulating
 
     @property
@@ -56,11 +56,11 @@ class Equations:
 
     def __init__(self, case: Case, *, as_stored: bool = False) -> None:
         self.case = case
-        self.ybus = admittance_matrix(case)
+        self.ybus = admittance_matrix(case).tocoo()
         self.groups = Groups(case, as_stored=as_stored)
         self.stored = np.array([bus.voltage for bus in case.buses], dtype=np.complex128)
         self.slack = np.array([bus.kind == "slack" for bus in case.buses], dtype=bool)
-        if not 0 < self.slack.sum() == self.groups.slack.sum():
+        if not self.slack.any() or self.slack.sum() != self.groups.slack.sum():
             raise InputError(f"{case.name}: the power flow needs a slack bus, each with a machine")
         self.free_angles = np.flatnonzero(~self.slack)
         self.machine_bus = np.array([case.index[m.bus] for m in case.machines], dtype=np.intp)
@@ -105,11 +105,12 @@ class Equations:
         free_magnitudes = np.setdiff1d(np.arange(len(self.slack)), held)
         angles, magnitudes = len(self.free_angles), len(free_magnitudes)
 
-        closest = np.full(len(self.slack), np.inf)
+        closest = np.full(len(self.slack), np.inf)  # each bus's mismatch at the best iteration
         for _ in range(_ITERATIONS):
             mismatch = self._mismatch(state)
             mismatch.real[self.slack] = 0
             size = np.nan_to_num(np.abs(mismatch), nan=np.inf, posinf=np.inf)
+            # Newton's method gains far more than tenfold in a step, until rounding stops it.
             stalled = size.max() >= closest.max() / 10
             if stalled and (size < self.tolerance).all() and (state.magnitude > 0).all():
                 return
@@ -133,7 +134,7 @@ class Equations:
         )
 
     def _mismatch(self, state: State) -> Phasors:
-        """Return V conj(Ybus V) + demand - generation at each bus."""
+        """Return V conj(Ybus V) + demand - generation, pu, as (buses,)."""
         voltage = state.voltage
         mismatch = voltage * self._current(voltage).conj()
         mismatch += self._at_buses(self.load_bus, self._demand(state.magnitude))
@@ -143,33 +144,40 @@ class Equations:
     def _jacobian(
         self, state: State, free_magnitudes: NDArray[np.intp], regulating: NDArray[np.intp]
     ) -> "csc_array[np.float64]":
-        """Return d(P, Q mismatch) / d(angles, magnitudes, changes in group output)."""
-        voltage, unit = state.voltage, np.exp(1j * state.angle)
-        current = self._current(voltage)
-        v = diags_array(voltage)
+        """Return d(P, Q mismatch) / d(angles, magnitudes, changes in group output).
+
+        With I = Ybus V and U = V / |V|, each entry Y_ik of Ybus and each bus i contribute
+
+            dS_i/d(angle_k) = -j V_i conj(Y_ik V_k)     and, where k = i,  j V_i conj(I_i)
+            dS_i/d|V_k|     =    V_i conj(Y_ik U_k)     and  U_i conj(I_i) + d(demand_i)/d|V_i|
+        """
+        V, U, Y, groups = state.voltage, np.exp(1j * state.angle), self.ybus, self.groups
+        current, n = self._current(V), len(V)
         load_slope = self.current + 2 * self.admittance * state.magnitude[self.load_bus]
-        # dS/d(angle) = j V conj(I - Ybus V), dS/d|V| = V conj(Ybus U) + conj(I) U + load slope,
-        # where V, I and U = V / |V| are diagonal.
-        by_angle = 1j * v @ (diags_array(current) - self.ybus @ v).conj()
-        own = current.conj() * unit + self._at_buses(self.load_bus, load_slope)
-        by_magnitude = v @ (self.ybus @ diags_array(unit)).conj() + diags_array(own)
-        groups = self.groups
-        by_change = csr_array(
-            (-groups.outputs(state.change)[1], (self.machine_bus[groups.members], groups.group)),
-            shape=(len(voltage), len(groups.bus)),
-        )
-        by_angle = by_angle.tocsr()[:, self.free_angles]
-        by_magnitude = by_magnitude.tocsr()[:, free_magnitudes]
+        own = U * current.conj() + self._at_buses(self.load_bus, load_slope)
+        i, k = np.append(Y.row, np.arange(n)), np.append(Y.col, np.arange(n))
+        by_angle = 1j * np.append(-V[Y.row] * (Y.data * V[Y.col]).conj(), V * current.conj())
+        by_magnitude = np.append(V[Y.row] * (Y.data * U[Y.col]).conj(), own)
+        _, q_slope = groups.outputs(state.change)
+        # Rows are every P, then every Q. Columns are every angle, magnitude and group.
         blocks = [
-            [by_angle[self.free_angles].real, by_magnitude[self.free_angles].real, None],
-            [by_angle.imag, by_magnitude.imag, by_change[:, regulating]],
+            (by_angle.real, i, k),
+            (by_magnitude.real, i, n + k),
+            (by_angle.imag, n + i, k),
+            (by_magnitude.imag, n + i, n + k),
+            (-q_slope, n + self.machine_bus[groups.members], 2 * n + groups.group),
         ]
-        return csc_array(block_array(blocks))
+        entries, rows, columns = map(np.concatenate, zip(*blocks, strict=True))
+        whole = csc_array((entries, (rows, columns)), shape=(2 * n, 2 * n + len(groups.bus)))
+        balances = np.append(self.free_angles, n + np.arange(n))
+        unknowns = np.concatenate([self.free_angles, n + free_magnitudes, 2 * n + regulating])
+        return whole[:, unknowns][balances]
 
     def _current(self, voltage: Phasors) -> Phasors:
         return np.asarray(self.ybus @ voltage, dtype=np.complex128)
 
     def _at_buses(self, buses: NDArray[np.intp], values: Phasors) -> Phasors:
+        """Return the sum at every bus of the `values` of devices at those `buses`."""
         total = np.zeros(len(self.slack), dtype=np.complex128)
         np.add.at(total, buses, values)
         return total

@@ -23,6 +23,8 @@ class Groups:
         Each member's position in ``case.machines``, and its group.
     bus, v_set, slack : arrays (groups,)
         The regulated bus's position, its set-point in pu, and whether it is a slack bus.
+    stored, room_up, room_down : float arrays (members,)
+        A member's stored Q, and how far that can rise and fall, pu.
     lowest, highest : float arrays (groups,)
         How far a group's Q can move from the stored one, pu.
     share : float array (members,)

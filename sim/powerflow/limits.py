@@ -26,7 +26,7 @@ def settle_limits(equations: Equations, start: Phasors, *, hold: bool = False) -
     groups = equations.groups
     adjustable = groups.slack | (groups.highest > groups.lowest)
     resting = np.where(adjustable, _resting(groups, start), 1)
-    releases = np.where(adjustable, _RELEASES, 0)
+    releases = np.where(adjustable, _RELEASES, 0)  # how often each may yet leave a limit
     if hold:
         releases[resting != 0] = 0
     state = _first_to_converge(equations, _openings(groups, start, resting))
@@ -103,6 +103,7 @@ def _moves(
 
 
 def _first_to_converge(equations: Equations, states: Iterator[State]) -> State:
+    """Return the first of `states` that can be balanced, or raise the first one's failure."""
     failures = []
     for state in states:
         try:
