@@ -56,18 +56,25 @@ class Widening(NamedTuple):
 
 
 def widen(model: Model, p: Any, c: Any, x: Any, s: Any) -> tuple[Any, Any, list[Widening]]:
-    """The parameters `p` and setup `c` with every limit made to hold the state of rest `x`."""
+    """The parameters `p` and setup `c` with every limit made to hold the state of rest `x`.
+
+    `s` is the signals at rest. Every limit is among the widenings returned, moved or not.
+    """
 
     def given(name: str) -> Real:
         return getattr(c if name in c._fields else p, name)
 
+    def widening(name: str, partner: str | None, widened: Real) -> Widening:
+        scale = np.where(given(name) == 0, given(partner or name), given(name))
+        return Widening(name, given(name), widened, scale)
+
     widenings = []
     for low, high, start in model.limits:
-        value = start(p, x, s)
-        for name, partner, outermost in (low, high, np.fmin), (high, low, np.fmax):
-            if name:
-                scale = np.where(given(name) == 0, given(partner or name), given(name))
-                widenings.append(Widening(name, given(name), outermost(given(name), value), scale))
+        value = start(p, x, s)  # NaN where the limit is not in use, which fmin and fmax pass over
+        if low:
+            widenings.append(widening(low, high, np.fmin(given(low), value)))
+        if high:
+            widenings.append(widening(high, low, np.fmax(given(high), value)))
     in_setup = {w.name: w.widened for w in widenings if w.name in c._fields}
     in_parameters = {w.name: w.widened for w in widenings if w.name not in c._fields}
     return p._replace(**in_parameters), c._replace(**in_setup), widenings
@@ -76,7 +83,10 @@ def widen(model: Model, p: Any, c: Any, x: Any, s: Any) -> tuple[Any, Any, list[
 def describe(
     model: Model, p: Any, widenings: Sequence[Widening], devices: Sequence[str], mw: Real
 ) -> Iterator[Adjustment]:
-    """The records for the instances of `model`, from their `p` and limits in the first lane."""
+    """Yield what was widened or repaired in the instances of `model`, as in the first lane.
+
+    `devices` names each instance's machine, and `mw` (instances,) is what that generates.
+    """
     moved = defaultdict(list)
     suspects: set[int] = set()
     for name, given, widened, scale in widenings:
@@ -85,7 +95,7 @@ def describe(
             moved[row].append(f"{name} from {given[row, 0]:.4g} to {widened[row, 0]:.4g}")
         suspects.update(np.flatnonzero(excess > SUSPECT_EXCESS * abs(scale[:, 0])).tolist())
 
-    def record(row: int, news: str, suspect: bool) -> Adjustment:
+    def adjustment(row: int, news: str, suspect: bool) -> Adjustment:
         sentence = f"{model.name} of machine {devices[row]} ({mw[row]:,.1f} MW){news}"
         return Adjustment(devices[row], model.name, float(mw[row]), sentence, suspect)
 
@@ -93,10 +103,10 @@ def describe(
         news = f" starts outside its limits, so they are widened: {', '.join(changes)}."
         if row in suspects:
             news += " That is more than half again, which points to wrong data, such as its MBASE."
-        yield record(row, news, suspect=row in suspects)
+        yield adjustment(row, news, suspect=row in suspects)
     for repair, applies in model.repairs.items():
         for row in np.flatnonzero(applies(p)).tolist():
-            yield record(row, f": {repair}.", suspect=False)
+            yield adjustment(row, f": {repair}.", suspect=False)
 
 
 def refuse_wrong_data(adjustments: Sequence[Adjustment], generation: float) -> None:

@@ -1,4 +1,14 @@
-"""What a model of a machine, an inverter or a control has to provide."""
+"""What a model of a machine, an inverter or a control has to provide.
+
+Every model's file uses the same four letters:
+
+    p   its parameters, as the DYR record gives them
+    c   its setup: the set-points and derived constants that the starting point fixes
+    x   its states
+    s   the signals that the models of one machine or plant share
+
+Each field holds one number for every instance and run, so equations choose with ``where``.
+"""
 
 import math
 from collections.abc import Callable, Iterable

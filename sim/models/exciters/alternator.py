@@ -16,13 +16,15 @@ from .rectifier import rectified, source_for
 
 
 class Setup(NamedTuple):
+    """The voltage set-point (pu), and the alternator's saturation."""
+
     Vref: Real
     curve: Saturation
 
 
 @equation
 def field_current(p: Any, curve: Saturation, ve: Real, s: Signals) -> Real:
-    """VFE."""
+    """VFE, at the voltage `ve` behind the rectifier."""
     ve = maximum(ve, 0.0)
     return p.KE * ve + saturation(curve, ve) + p.KD * s.ifd
 

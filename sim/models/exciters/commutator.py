@@ -17,6 +17,8 @@ from ..blocks import Saturation, fit_saturation, saturation
 
 
 class Setup(NamedTuple):
+    """The voltage set-point, and the constants in force where the record leaves any at zero."""
+
     Vref: Real
     KE: Real
     VRMAX: Real

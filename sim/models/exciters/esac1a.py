@@ -13,6 +13,8 @@ from . import alternator, exac1
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 19 CONs."""
+
     TR: Real  # transducer, s
     TB: Real  # lag and lead, s
     TC: Real
@@ -36,6 +38,7 @@ class Parameters(NamedTuple):
 
 @equation
 def equations(p: Parameters, c: alternator.Setup, x: exac1.States, s: Signals) -> Result:
+    """Efd, as EXAC1's but for the second pair of limits."""
     va, vfe, motions = exac1.amplify(p, c, x, s, p.VAMIN, p.VAMAX)
     efd, field = alternator.drive(p, x.ve, clip(va, p.VRMIN, p.VRMAX) - vfe, s)
     return efd, (*motions, field)

@@ -13,6 +13,7 @@ import numpy as np
 
 from ...engine.elementary import clip
 from ...engine.lanes import Real, equation, maximum, sqrt
+from .. import repairs
 from ..base import Limit, Model, Result, Signals
 from ..blocks import feedthrough, lag, lead_lag, limited_lead_lag, per
 from . import alternator
@@ -20,6 +21,8 @@ from .alternator import Setup
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 23 CONs."""
+
     TR: Real  # transducer, s
     KA: Real  # gain, pu
     TA: Real  # first lag and lead, s
@@ -46,11 +49,13 @@ class Parameters(NamedTuple):
 
 
 class States(NamedTuple):
-    sensed: Real
-    lead: Real
-    va: Real
-    limiter: Real
-    ve: Real
+    """All are per unit."""
+
+    sensed: Real  # Vt after the transducer
+    lead: Real  # inside the first lead-lag
+    va: Real  # inside the second, so VA at rest
+    limiter: Real  # inside the limiter's lead-lag
+    ve: Real  # the voltage behind the rectifier
 
 
 @equation
@@ -59,6 +64,7 @@ def _vh(p: Parameters, vfe: Real) -> Real:
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
+    """At rest VR = VFE, so VA = VFE + VH."""
     curve, ve, vfe = alternator.start(p, s)
     vh = _vh(p, vfe)
     va = vfe + vh
@@ -67,6 +73,7 @@ def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Efd, from Vt, Vs and Ifd."""
     vfe = alternator.field_current(p, c.curve, x.ve, s)
     vc, sensed = lag(s.vt, x.sensed, p.TR)
     amplified, lead = lead_lag(p.KA * (c.Vref - vc + s.vs), x.lead, p.TK, p.TA)
@@ -101,4 +108,5 @@ MODEL = Model(
     fastest=fastest,
     gain="KA",
     reads_ifd=True,
+    repairs=repairs.EXCITER_SATURATION,
 )

@@ -10,6 +10,7 @@ from .commutator import Setup
 
 @equation
 def equations(p: ieeex1.Parameters, c: Setup, x: ieeex1.States, s: Signals) -> Result:
+    """Efd, with constant limits on VR."""
     return ieeex1.excite(p, c, x, s, p.TC, p.TB, supply=1.0, floor=0.0)
 
 

@@ -13,6 +13,7 @@ from .commutator import Setup
 
 @equation
 def equations(p: ieeex1.Parameters, c: Setup, x: ieeex1.States, s: Signals) -> Result:
+    """Efd, with limits on VR that follow Vt."""
     return ieeex1.excite(p, c, x, s, p.TC, p.TB, supply=s.vt, floor=0.0)
 
 

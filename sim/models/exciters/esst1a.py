@@ -12,12 +12,15 @@ from typing import NamedTuple
 
 from ...engine.elementary import clip
 from ...engine.lanes import Real, equation, maximum, where
+from .. import repairs
 from ..base import Limit, Model, Result, Signals
 from ..blocks import feedthrough, instant_feedback, lag, lead_lag, limited_lag, washout
 from .sexs import Setup
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 2 ICONs, then 18 CONs."""
+
     UEL: Real  # where an under-excitation limiter would act; no such limiter is modelled
     VOS: Real  # where the stabiliser acts
     TR: Real  # transducer, s
@@ -41,19 +44,23 @@ class Parameters(NamedTuple):
 
 
 class States(NamedTuple):
-    sensed: Real
-    lead: Real
+    """All are per unit."""
+
+    sensed: Real  # Vt after the transducer
+    lead: Real  # inside the two lead-lags
     lead1: Real
     va: Real
-    feedback: Real
+    feedback: Real  # inside the rate feedback
 
 
 @equation
 def _relief(p: Parameters, s: Signals) -> Real:
+    """What the field-current limiter takes off VA."""
     return p.KLR * maximum(s.ifd - p.ILR, 0.0)
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
+    """At rest VA exceeds Efd by what the field-current limiter takes off."""
     va = s.efd + _relief(p, s)
     vi = va / p.KA
     return Setup(s.vt + vi), States(sensed=s.vt, lead=vi, lead1=vi, va=va, feedback=s.efd)
@@ -61,15 +68,17 @@ def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Efd, from Vt, Vs and Ifd."""
     vc, sensed = lag(s.vt, x.sensed, p.TR)
     error = c.Vref - vc + where(p.VOS == 1, s.vs, 0.0)
     offset = where(p.VOS == 2, s.vs, 0.0) - _relief(p, s)
 
     # With TA = 0 the rate feedback is an algebraic loop.
-    unfed = lead_lag(lead_lag(error, x.lead, p.TC, p.TB)[0], x.lead1, p.TC1, p.TB1)[0]
+    unfed, _ = lead_lag(error, x.lead, p.TC, p.TB)
+    unfed, _ = lead_lag(unfed, x.lead1, p.TC1, p.TB1)
     gain = p.KA * feedthrough(p.TC, p.TB) * feedthrough(p.TC1, p.TB1)
     at_once = instant_feedback(p.KA * unfed + offset, gain, x.feedback, p.KF, p.TF)
-    lagged = washout(clip(x.va, p.VAMIN, p.VAMAX) + offset, x.feedback, p.KF, p.TF)[0]
+    lagged, _ = washout(clip(x.va, p.VAMIN, p.VAMAX) + offset, x.feedback, p.KF, p.TF)
     vi = clip(error - where(p.TA > 0, lagged, at_once), p.VIMIN, p.VIMAX)
 
     vi, lead = lead_lag(vi, x.lead, p.TC, p.TB)
@@ -98,4 +107,5 @@ MODEL = Model(
     ),
     gain="KA",
     reads_ifd=True,
+    repairs=repairs.rate_feedback("TF"),
 )

@@ -20,6 +20,8 @@ SUPPLY_RISE = 1.25  # how far VB is taken to rise after a fault, for the choice 
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 21 CONs."""
+
     TR: Real  # transducer, s
     VIMAX: Real  # limits of the error, pu
     VIMIN: Real
@@ -44,18 +46,23 @@ class Parameters(NamedTuple):
 
 
 class Setup(NamedTuple):
+    """The voltage set-point (pu), and the source's complex gains."""
+
     Vref: Real
     source: Compound
 
 
 class States(NamedTuple):
-    sensed: Real
-    lead: Real
+    """All are per unit."""
+
+    sensed: Real  # Vt after the transducer
+    lead: Real  # inside the lead-lag
     vr: Real
     vm: Real
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
+    """At rest VM = Efd / VB, and VR makes up for the feedback of Efd."""
     source = compound(p.KP, p.KI, p.XL, p.thetaP)
     vm = s.efd / limited_supply(p, source, s)
     vr = vm / p.KM + minimum(p.KG * s.efd, p.VGMAX)
@@ -64,6 +71,7 @@ def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Efd, from Vt and Vs, and from the terminal's phasors and Ifd through VB."""
     vb = limited_supply(p, c.source, s)
     vc, sensed = lag(s.vt, x.sensed, p.TR)
     vi, lead = lead_lag(clip(c.Vref - vc + s.vs, p.VIMIN, p.VIMAX), x.lead, p.TC, p.TB)
@@ -91,7 +99,7 @@ MODEL = Model(
     initialise=initialise,
     equations=equations,
     positive=("KA", "KM", "VBMAX"),
-    rules={"KP and KI must not both be zero": lambda p: p.KP or p.KI},
+    rules={"KP and KI must not both be zero": lambda p: p.KP != 0 or p.KI != 0},
     limits=(
         Limit("VIMIN", "VIMAX", lambda p, x, s: x.lead),
         Limit("VRMIN", "VRMAX", lambda p, x, s: x.vr),

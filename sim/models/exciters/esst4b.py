@@ -22,6 +22,8 @@ from .rectifier import compound, limited_supply
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 17 CONs."""
+
     TR: Real  # transducer, s
     KPR: Real  # gains of the outer regulator, pu and 1/s
     KIR: Real
@@ -42,10 +44,12 @@ class Parameters(NamedTuple):
 
 
 class States(NamedTuple):
-    sensed: Real
-    outer: Real  # the integrals of the two regulators
-    va: Real
-    inner: Real
+    """All are per unit."""
+
+    sensed: Real  # Vt after the transducer
+    outer: Real  # the integral of the outer regulator
+    va: Real  # VR after its lag
+    inner: Real  # the integral of the inner regulator
 
 
 def _vm_at_rest(p: Parameters, s: Signals) -> Real:
@@ -58,6 +62,7 @@ def _rest(output: Real, KP: Real, KI: Real) -> tuple[Real, Real]:
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
+    """At rest a regulator with an integral has no error, and one without has its output / KP."""
     inner_error, inner = _rest(_vm_at_rest(p, s), p.KPM, p.KIM)
     vr = inner_error + p.KG * s.efd
     error, outer = _rest(vr, p.KPR, p.KIR)
@@ -67,6 +72,7 @@ def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Efd, from Vt and Vs, and from the terminal's phasors and Ifd through VB."""
     vb = limited_supply(p, c.source, s)
     vc, sensed = lag(s.vt, x.sensed, p.TR)
     vr, outer = limited_pi(c.Vref - vc + s.vs, x.outer, p.KPR, p.KIR, p.VRMIN, p.VRMAX)

@@ -9,6 +9,7 @@ VR is held in [VRMIN, VRMAX], and drives the alternator of ``alternator.py``.
 from typing import Any, NamedTuple
 
 from ...engine.lanes import Real, equation
+from .. import repairs
 from ..base import Limit, Model, Motion, Result, Signals
 from ..blocks import lag, lead_lag, limited_lag, washout
 from . import alternator
@@ -16,6 +17,8 @@ from .alternator import Setup
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 17 CONs."""
+
     TR: Real  # transducer, s
     TB: Real  # lag and lead, s
     TC: Real
@@ -36,11 +39,13 @@ class Parameters(NamedTuple):
 
 
 class States(NamedTuple):
-    sensed: Real
-    lead: Real
+    """All are per unit."""
+
+    sensed: Real  # Vt after the transducer
+    lead: Real  # inside the lead-lag
     va: Real  # the amplifier's output
-    feedback: Real
-    ve: Real
+    feedback: Real  # inside the rate feedback, so VFE at rest
+    ve: Real  # the voltage behind the rectifier
 
 
 def initialise(p: Any, s: Signals, va_per_vfe: Real = 1.0) -> tuple[Setup, States]:
@@ -66,6 +71,7 @@ def amplify(
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Efd, from Vt, Vs and Ifd."""
     vr, vfe, motions = amplify(p, c, x, s, p.VRMIN, p.VRMAX)
     efd, field = alternator.drive(p, x.ve, vr - vfe, s)
     return efd, (*motions, field)
@@ -83,4 +89,5 @@ MODEL = Model(
     limits=(Limit("VRMIN", "VRMAX", lambda p, x, s: x.feedback),),
     gain="KA",
     reads_ifd=True,
+    repairs=repairs.EXCITER_SATURATION | repairs.rate_feedback("TF"),
 )

@@ -16,6 +16,8 @@ from .alternator import Setup
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 23 CONs."""
+
     TR: Real  # transducer, s
     TB: Real  # lag and lead, s
     TC: Real
@@ -42,11 +44,13 @@ class Parameters(NamedTuple):
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, exac1.States]:
+    """At rest VR = VFE, so VA = (1 / KB + KH) VFE."""
     return exac1.initialise(p, s, va_per_vfe=1 / p.KB + p.KH)
 
 
 @equation
 def equations(p: Parameters, c: Setup, x: exac1.States, s: Signals) -> Result:
+    """Efd, under whichever of the regulator and the limiter asks for less."""
     va, vfe, motions = exac1.amplify(p, c, x, s, p.VAMIN, p.VAMAX)
     vr = clip(p.KB * minimum(va - p.KH * vfe, p.KL * (p.VLR - vfe)), p.VRMIN, p.VRMAX)
     efd, field = alternator.drive(p, x.ve, vr - vfe, s)

@@ -13,6 +13,7 @@ from .commutator import Setup
 
 @equation
 def equations(p: ieeex1.Parameters, c: Setup, x: ieeex1.States, s: Signals) -> Result:
+    """Efd, from Vt, Vs and the speed."""
     efd, motions = ieeex1.excite(p, c, x, s, p.TC, p.TB, supply=s.vt, floor=-NO_LIMIT)
     return efd * (1 + s.speed), motions
 

@@ -15,12 +15,15 @@ import numpy as np
 
 from ...engine.elementary import clip
 from ...engine.lanes import Real, equation, maximum, minimum, where
+from .. import repairs
 from ..base import Limit, Model, Result, Signals
 from ..blocks import Saturation, fit_saturation, lag, lead_lag, limited_pi, per, saturation, washout
 from .rectifier import Compound, compound, supply
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 24 CONs."""
+
     TR: Real  # transducer, s
     KA: Real  # integral gain, 1/s
     TA1: Real  # proportional over integral gain, s
@@ -48,19 +51,23 @@ class Parameters(NamedTuple):
 
 
 class Setup(NamedTuple):
+    """The voltage set-point (pu), the source's complex gains, and the exciter's saturation."""
+
     Vref: Real
     source: Compound
     curve: Saturation
 
 
 class States(NamedTuple):
-    sensed: Real
-    integral: Real
-    lead: Real
-    lagged: Real
-    feedback: Real
+    """All are per unit."""
+
+    sensed: Real  # Vt after the transducer
+    integral: Real  # of the PI regulator
+    lead: Real  # inside the lead-lag
+    lagged: Real  # VR before its limits
+    feedback: Real  # inside the rate feedback's first lag
     vf: Real
-    efd: Real
+    efd: Real  # not used if TE = 0
 
 
 @equation
@@ -74,6 +81,7 @@ def _e0_at_rest(p: Parameters, s: Signals) -> Real:
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
+    """At rest Vref = Vt, and the integral holds VR = E0 / VB."""
     c = Setup(s.vt, compound(p.KP, p.KI), fit_saturation(p.E1, p.SE1, p.E2, p.SE2))
     vr = _e0_at_rest(p, s) / _vb(p, c.source, s)
     return c, States(sensed=s.vt, integral=vr, lead=vr, lagged=vr, feedback=vr, vf=0.0, efd=s.efd)
@@ -81,6 +89,7 @@ def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Efd, from Vt and Vs, and from the terminal's phasors and Ifd through VB."""
     vc, sensed = lag(s.vt, x.sensed, p.TR)
     error = c.Vref - vc + s.vs - x.vf
     va, integral = limited_pi(error, x.integral, p.KA * p.TA1, p.KA, p.VR2, p.VR1)
@@ -112,4 +121,5 @@ MODEL = Model(
     ),
     gain="KA",
     reads_ifd=True,
+    repairs=repairs.EXCITER_SATURATION | repairs.rate_feedback("TF1"),
 )

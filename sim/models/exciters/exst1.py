@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 from ...engine.elementary import clip
 from ...engine.lanes import Real, equation, where
+from .. import repairs
 from ..base import Limit, Model, Result, Signals
 from ..blocks import feedthrough, instant_feedback, lag, lead_lag, washout
 from .sexs import Setup
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 12 CONs."""
+
     TR: Real  # transducer, s
     VIMAX: Real  # limits of the error, pu
     VIMIN: Real
@@ -30,18 +33,23 @@ class Parameters(NamedTuple):
 
 
 class States(NamedTuple):
-    sensed: Real
-    lead: Real
-    vr: Real
-    feedback: Real
+    """All are per unit."""
+
+    sensed: Real  # Vt after the transducer
+    lead: Real  # inside the lead-lag
+    vr: Real  # before the limits of Efd
+    feedback: Real  # inside the rate feedback
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
-    return Setup(s.vt + s.efd / p.KA), States(s.vt, s.efd / p.KA, s.efd, s.efd)
+    """At rest VR = Efd and VI = Efd / KA."""
+    vi = s.efd / p.KA
+    return Setup(s.vt + vi), States(sensed=s.vt, lead=vi, vr=s.efd, feedback=s.efd)
 
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Efd, from Vt and Vs, under a ceiling that Ifd lowers."""
     vc, sensed = lag(s.vt, x.sensed, p.TR)
     error = c.Vref - vc + s.vs
     # With TA = 0 the rate feedback is an algebraic loop.
@@ -50,7 +58,7 @@ def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
     vf = where(p.TA > 0, washout(x.vr, x.feedback, p.KF, p.TF)[0], at_once)
     vi, lead = lead_lag(clip(error - vf, p.VIMIN, p.VIMAX), x.lead, p.TC, p.TB)
     vr, regulator = lag(p.KA * vi, x.vr, p.TA)
-    feedback = washout(vr, x.feedback, p.KF, p.TF)[1]
+    _, feedback = washout(vr, x.feedback, p.KF, p.TF)
     efd = clip(vr, s.vt * p.VRMIN - p.KC * s.ifd, s.vt * p.VRMAX - p.KC * s.ifd)
     return efd, (sensed, lead, regulator, feedback)
 
@@ -70,4 +78,5 @@ MODEL = Model(
     ),
     gain="KA",
     reads_ifd=True,
+    repairs=repairs.rate_feedback("TF"),
 )

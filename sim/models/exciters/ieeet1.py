@@ -10,6 +10,8 @@ from .commutator import Setup
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 14 CONs."""
+
     TR: Real  # transducer, s
     KA: Real  # regulator gain, pu
     TA: Real  # s
@@ -28,7 +30,8 @@ class Parameters(NamedTuple):
 
 @equation
 def equations(p: Parameters, c: Setup, x: ieeex1.States, s: Signals) -> Result:
-    bypass = 0 * p.TA
+    """Efd, as IEEEX1's with the lead-lag bypassed."""
+    bypass = 0 * p.TA  # a zero for every instance and run
     return ieeex1.excite(p, c, x, s, TC=bypass, TB=bypass, supply=1.0, floor=-NO_LIMIT)
 
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...engine.lanes import Real, equation
+from .. import repairs
 from ..base import Result, Signals
 from ..blocks import lag, limited_lag, washout
 from . import commutator, ieeex1
@@ -17,6 +18,8 @@ from .commutator import Setup
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 14 CONs."""
+
     TR: Real  # transducer, s
     KA: Real  # regulator gain, pu
     TA: Real  # s
@@ -34,20 +37,24 @@ class Parameters(NamedTuple):
 
 
 class States(NamedTuple):
-    sensed: Real
+    """All are per unit."""
+
+    sensed: Real  # Vt after the transducer
     vr: Real
     efd: Real
-    feedback: Real
+    feedback: Real  # inside the rate feedback's first lag
     vf: Real
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
+    """At rest VF = 0, and VR is what the exciter's field needs."""
     c, vr = commutator.start(p, s)
     return c, States(sensed=s.vt, vr=vr, efd=s.efd, feedback=vr, vf=0.0)
 
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Efd, from Vt and Vs."""
     vc, sensed = lag(s.vt, x.sensed, p.TR)
     error = c.Vref - vc + s.vs - x.vf
     vr, regulator = limited_lag(p.KA * error, x.vr, p.TA, c.VRMIN, c.VRMAX)
@@ -64,4 +71,5 @@ MODEL = replace(
     initialise=initialise,
     equations=equations,
     rules={"rate feedback needs a positive TF2": lambda p: p.KF == 0 or p.TF2 > 0},
+    repairs=repairs.EXCITER_SATURATION | repairs.rate_feedback("TF1"),
 )

@@ -9,6 +9,7 @@ VR is held in [VRMIN, VRMAX], and drives the exciter of ``commutator.py``.
 from typing import Any, NamedTuple
 
 from ...engine.lanes import Real, equation, maximum
+from .. import repairs
 from ..base import NO_LIMIT, Limit, Model, Result, Signals
 from ..blocks import lag, lead_lag, limited_lag, washout
 from . import commutator
@@ -16,6 +17,8 @@ from .commutator import Setup
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 16 CONs."""
+
     TR: Real  # transducer, s
     KA: Real  # regulator gain, pu
     TA: Real  # regulator time constants, s
@@ -35,14 +38,17 @@ class Parameters(NamedTuple):
 
 
 class States(NamedTuple):
-    sensed: Real
-    lead: Real
+    """All are per unit."""
+
+    sensed: Real  # Vt after the transducer
+    lead: Real  # inside the lead-lag
     vr: Real
     efd: Real
-    feedback: Real
+    feedback: Real  # inside the rate feedback
 
 
 def initialise(p: Any, s: Signals) -> tuple[Setup, States]:
+    """At rest the error is VR / KA, where VR is what the exciter's field needs."""
     c, vr = commutator.start(p, s)
     return c, States(sensed=s.vt, lead=vr / p.KA, vr=vr, efd=s.efd, feedback=s.efd)
 
@@ -62,6 +68,7 @@ def excite(
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Efd, from Vt and Vs, with constant limits on VR and none on Efd."""
     return excite(p, c, x, s, p.TC, p.TB, supply=1.0, floor=-NO_LIMIT)
 
 
@@ -76,4 +83,5 @@ MODEL = Model(
     positive=("KA", "TE"),
     limits=(Limit("VRMIN", "VRMAX", lambda p, x, s: x.vr),),
     gain="KA",
+    repairs=repairs.EXCITER_SATURATION | repairs.rate_feedback("TF"),
 )

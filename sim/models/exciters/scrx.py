@@ -13,6 +13,8 @@ from . import sexs
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 8 CONs."""
+
     TA_TB: Real  # TA / TB
     TB: Real  # s
     K: Real  # gain, pu
@@ -29,11 +31,13 @@ def _supply(p: Parameters, s: Signals) -> Real:
 
 
 def initialise(p: Any, s: Signals) -> tuple[sexs.Setup, sexs.States]:
+    """SEXS at rest, at the E that gives Efd from the bridge's supply."""
     return sexs.initialise(p, s._replace(efd=s.efd / _supply(p, s)))
 
 
 @equation
 def equations(p: Any, c: sexs.Setup, x: sexs.States, s: Signals) -> Result:
+    """Efd, from Vt and Vs, or from the resistor while Ifd is negative."""
     E, motions = sexs.equations(p, c, x, s)
     return where((p.rc_rfd > 0) & (s.ifd < 0), -p.rc_rfd * s.ifd, E * _supply(p, s)), motions
 

@@ -11,6 +11,8 @@ from ..blocks import lead_lag, limited_lag
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 6 CONs."""
+
     TA_TB: Real  # TA / TB
     TB: Real  # s
     K: Real  # gain, pu
@@ -20,20 +22,26 @@ class Parameters(NamedTuple):
 
 
 class Setup(NamedTuple):
+    """The voltage set-point, pu."""
+
     Vref: Real
 
 
 class States(NamedTuple):
-    lead: Real
+    """All are per unit."""
+
+    lead: Real  # inside the lead-lag
     efd: Real
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
-    return Setup(s.vt + s.efd / p.K), States(s.efd / p.K, s.efd)
+    """At rest the error is Efd / K."""
+    return Setup(s.vt + s.efd / p.K), States(lead=s.efd / p.K, efd=s.efd)
 
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Efd, from Vt and Vs."""
     error, lead = lead_lag(c.Vref - s.vt + s.vs, x.lead, p.TA_TB * p.TB, p.TB)
     efd, field = limited_lag(p.K * error, x.efd, p.TE, p.EMIN, p.EMAX)
     return efd, (lead, field)

@@ -9,9 +9,12 @@ from typing import NamedTuple
 from ...engine.lanes import Real, equation, minimum
 from ..base import Limit, Model, Result, Signals
 from ..blocks import lag, limited_lag
+from .tgov1 import Setup
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 9 CONs."""
+
     R: Real  # droop, pu
     T1: Real  # valve, s
     T2: Real  # fuel system, s
@@ -23,26 +26,27 @@ class Parameters(NamedTuple):
     Dturb: Real  # turbine damping, pu
 
 
-class Setup(NamedTuple):
-    P0: Real
-
-
 class States(NamedTuple):
+    """Per unit of the machine's base."""
+
     valve: Real
     fuel: Real
-    exhaust: Real
+    exhaust: Real  # its temperature, as the load that would hold it there
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
-    return Setup(s.pm), States(s.pm, s.pm, s.pm)
+    """At rest every state, and P0, equals Pm."""
+    return Setup(s.pm), States(valve=s.pm, fuel=s.pm, exhaust=s.pm)
 
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Pm, under whichever of the governor and the temperature limit asks for less."""
     demand = minimum(c.P0 - s.speed / p.R, p.AT + p.KT * (p.AT - x.exhaust))
     opening, valve = limited_lag(demand, x.valve, p.T1, p.VMIN, p.VMAX)
     flow, fuel = lag(opening, x.fuel, p.T2)
-    return flow - p.Dturb * s.speed, (valve, fuel, lag(flow, x.exhaust, p.T3)[1])
+    _, exhaust = lag(flow, x.exhaust, p.T3)
+    return flow - p.Dturb * s.speed, (valve, fuel, exhaust)
 
 
 MODEL = Model(

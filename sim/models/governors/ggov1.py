@@ -24,7 +24,7 @@ import numpy as np
 from ...engine.elementary import clip, power
 from ...engine.lanes import Real, equation, maximum, minimum, where
 from ..base import NO_LIMIT, Limit, Model, Motion, Result, Signals
-from ..blocks import lag, lead_lag, per, washout
+from ..blocks import deadband, lag, lead_lag, per, washout
 
 # PSS/E feeds fsr back from its last time step. This lag (s) stands for that step, whatever ours is.
 MEMORY = 0.02
@@ -32,6 +32,8 @@ FREE_RATE = 10  # pu/s; a load limit that may change this fast is not held back
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 2 ICONs, then 33 CONs."""
+
     Rselect: Real  # the droop's feedback
     Flag: Real  # 1 if the shaft drives the fuel pump
     R: Real  # droop, pu
@@ -70,6 +72,8 @@ class Parameters(NamedTuple):
 
 
 class Setup(NamedTuple):
+    """The turbine's rating, and the set-points per unit of it."""
+
     rating: Real  # pu of the machine's base
     Pref: Real
     P0: Real
@@ -77,26 +81,30 @@ class Setup(NamedTuple):
 
 
 class States(NamedTuple):
-    pe: Real
+    """Per unit of the turbine's rating."""
+
+    pe: Real  # Pe after its transducer
     trim: Real
-    derivative: Real
+    derivative: Real  # inside the governor's derivative
     governor: Real  # the integrals of the governor and of the load limiter
     limiter: Real
-    speed: Real
-    fsr: Real
+    speed: Real  # inside the acceleration limiter's derivative
+    fsr: Real  # as it was MEMORY ago
     valve: Real
-    turbine: Real
-    sensor: Real
+    turbine: Real  # inside the turbine's lead-lag
+    sensor: Real  # inside the temperature sensor's lead-lag
     heat: Real
 
 
 @equation
 def _feedback(p: Parameters, pe: Real, x: States) -> Real:
+    """What the droop acts on, as Rselect chooses."""
     stroke = where(p.Rselect == -1, x.valve, where(p.Rselect == -2, x.fsr, 0.0))
     return where(p.Rselect == 1, pe, stroke)
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
+    """At rest fsr = Pm / Kturb + Wfnl, and the error is zero."""
     rating = np.where(p.Trate > 0, p.Trate, 1.0)
     pe, pm = s.pe / rating, s.pm / rating
     fsr = pm / p.Kturb + p.Wfnl
@@ -124,7 +132,7 @@ def _stroke(
     pe, transducer = lag(s.pe / c.rating, x.pe, p.Tpelec)
     trim = clip(x.trim, -1.1 * p.R, 1.1 * p.R)
     error = c.Pref + trim - s.speed - p.R * _feedback(p, pe, x)
-    error = clip(error - clip(error, -p.db, p.db), p.minerr, p.maxerr)
+    error = clip(deadband(error, -p.db, p.db), p.minerr, p.maxerr)
     slope, derivative = washout(error, x.derivative, p.Kdgov, p.Tdgov)
     fsrn = p.Kpgov * error + slope + x.governor
 
@@ -147,6 +155,7 @@ def _stroke(
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Pm, per unit of the machine's base, from the speed and Pe."""
     fuel = x.valve * where(p.Flag == 1, 1 + s.speed, 1.0)
     pm, turbine = lead_lag(p.Kturb * (fuel - p.Wfnl), x.turbine, p.Tc, p.Tb)
     heat, sensor = lead_lag(fuel * power(1 + s.speed, minimum(p.Dm, 0.0)), x.sensor, p.Tsa, p.Tsb)
@@ -172,9 +181,9 @@ MODEL = Model(
     initialise=initialise,
     equations=equations,
     positive=("Kpgov", "Tact", "Kturb"),
+    flags=("Flag",),
     rules={
         "Rselect must be 1, 0, -1 or -2": lambda p: p.Rselect in (1, 0, -1, -2),
-        "Flag must be 0 or 1": lambda p: p.Flag in (0, 1),
         "an engine's delay is not supported (Teng must be 0)": lambda p: p.Teng == 0,
         "a load limiter without Kpload is not supported": lambda p: p.Kpload > 0 or p.Kiload == 0,
         f"a slow load limit is not supported (Rup and -Rdown must be {FREE_RATE} or more)": (

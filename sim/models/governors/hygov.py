@@ -13,8 +13,15 @@ from ...engine.lanes import Real, equation, maximum
 from ..base import Limit, Model, Result, Signals
 from ..blocks import lag
 
+# The water column's time constant is TW g / 2, which vanishes as the gate shuts. So a shut gate
+# leaks a little, and the time constant is held where the usual step is stable.
+LEAST_OPENING = 0.01  # pu
+QUICKEST_COLUMN = 0.025  # s
+
 
 class Parameters(NamedTuple):
+    """The DYR record: 12 CONs."""
+
     R: Real  # permanent droop, pu
     r: Real  # temporary droop, pu
     Tr: Real  # governor, s
@@ -30,31 +37,36 @@ class Parameters(NamedTuple):
 
 
 class Setup(NamedTuple):
+    """The speed set-point, as a deviation in pu."""
+
     nref: Real
 
 
 class States(NamedTuple):
-    error: Real
-    command: Real
-    gate: Real
-    flow: Real
+    """All are per unit, and have these letters above."""
+
+    error: Real  # e
+    command: Real  # c
+    gate: Real  # g
+    flow: Real  # q
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
+    """At rest the head is 1, so the gate equals the flow, Pm / At + qNL."""
     flow = s.pm / p.At + p.qNL
-    return Setup(p.R * flow), States(0 * flow, flow, flow, flow)
+    return Setup(p.R * flow), States(error=0.0, command=flow, gate=flow, flow=flow)
 
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Pm, from the speed."""
     command = clip(x.command, p.GMIN, p.GMAX)
     e, error = lag(c.nref - s.speed - p.R * command, x.error, p.Tf)
-    rate = clip((error[1] + e / p.Tr) / p.r, -p.VELM, p.VELM)
+    _, de_dt = error
+    rate = clip((de_dt + e / p.Tr) / p.r, -p.VELM, p.VELM)
     g, gate = lag(command, x.gate, p.Tg)
-    # The column's time constant is TW g / 2, which vanishes as the gate shuts. So a shut gate
-    # leaks a little, and the time constant is held at 25 ms, where the usual step is stable.
-    opening = maximum(g, 0.01)
-    velocity, TW = x.flow / opening, maximum(p.TW, 0.05 / opening)
+    opening = maximum(g, LEAST_OPENING)
+    velocity, TW = x.flow / opening, maximum(p.TW, 2 * QUICKEST_COLUMN / opening)
     head = velocity * abs(velocity)
     pm = p.At * head * (x.flow - p.qNL) - p.Dturb * g * s.speed
     return pm, (error, (command, rate), gate, (x.flow, (1 - head) / TW))

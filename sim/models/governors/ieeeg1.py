@@ -18,6 +18,8 @@ from .tgov1 import Setup
 
 
 class Parameters(NamedTuple):
+    """The DYR record: a second machine, then 20 CONs."""
+
     JBUS: Real  # the bus and the id of a second machine
     ID2: Real
     K: Real  # 1 / droop, pu
@@ -43,9 +45,11 @@ class Parameters(NamedTuple):
 
 
 class States(NamedTuple):
-    lead: Real
+    """Per unit of the machine's base."""
+
+    lead: Real  # inside the governor's lead-lag
     valve: Real
-    stage4: Real
+    stage4: Real  # the steam after T4, and so on
     stage5: Real
     stage6: Real
     stage7: Real
@@ -57,6 +61,7 @@ def _shares(p: Parameters) -> Real:
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
+    """At rest the valve and every stage carry Pm."""
     flow = s.pm
     x = States(lead=0.0, valve=flow, stage4=flow, stage5=flow, stage6=flow, stage7=flow)
     return Setup(flow), x
@@ -64,6 +69,7 @@ def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Pm, from the speed."""
     valve = clip(x.valve, p.PMIN, p.PMAX)
     speed, lead = lead_lag(s.speed, x.lead, p.T2, p.T1)
     rate = clip((c.P0 - p.K * speed - valve) / p.T3, p.UC, p.UO)

@@ -15,6 +15,8 @@ from .tgov1 import Setup
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 11 CONs."""
+
     T1: Real  # the governor's lag, lead and lag, s
     T2: Real
     T3: Real
@@ -29,20 +31,24 @@ class Parameters(NamedTuple):
 
 
 class States(NamedTuple):
-    sensed: Real
-    lead: Real
-    high: Real
+    """Per unit of the machine's base."""
+
+    sensed: Real  # the speed after the shorter lag
+    lead: Real  # inside the governor's lead-lag
+    high: Real  # the steam in the turbine's three stages
     middle: Real
     low: Real
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
+    """At rest the valve passes Pm, and each stage its share of that."""
     middle = p.K2 * s.pm
     return Setup(s.pm), States(sensed=0.0, lead=0.0, high=s.pm, middle=middle, low=p.K3 * middle)
 
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Pm, from the speed."""
     # The lead goes with the longer lag, so that it is kept if the other is zero.
     speed, sensed = lag(s.speed, x.sensed, minimum(p.T1, p.T3))
     speed, lead = lead_lag(speed, x.lead, p.T2, maximum(p.T1, p.T3))

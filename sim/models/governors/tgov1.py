@@ -12,6 +12,8 @@ from ..blocks import lead_lag, limited_lag
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 7 CONs."""
+
     R: Real  # droop, pu
     T1: Real  # valve, s
     VMAX: Real  # limits of the valve, pu
@@ -22,20 +24,26 @@ class Parameters(NamedTuple):
 
 
 class Setup(NamedTuple):
+    """The power at rated speed, pu of the machine's base."""
+
     P0: Real
 
 
 class States(NamedTuple):
+    """Per unit of the machine's base."""
+
     valve: Real
-    reheater: Real
+    reheater: Real  # inside the turbine's lead-lag
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
-    return Setup(s.pm), States(s.pm, s.pm)
+    """At rest the valve, the reheater and P0 all equal Pm."""
+    return Setup(s.pm), States(valve=s.pm, reheater=s.pm)
 
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Pm, from the speed."""
     steam, valve = limited_lag(c.P0 - s.speed / p.R, x.valve, p.T1, p.VMIN, p.VMAX)
     turbine, reheater = lead_lag(steam, x.reheater, p.T2, p.T3)
     return turbine - p.Dt * s.speed, (valve, reheater)

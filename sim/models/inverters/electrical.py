@@ -43,7 +43,7 @@ NO_RAMP = 50  # pu/s; a ramp limit this fast passes the plant's whole rating in 
 
 
 class Setup(NamedTuple):
-    """The set-points."""
+    """The set-points, per unit of the plant's base."""
 
     Vref0: Real
     Vref1: Real
@@ -52,13 +52,13 @@ class Setup(NamedTuple):
 
 
 class States(NamedTuple):
-    """The shared states."""
+    """Those that both controls have, pu."""
 
-    v: Real
-    pe: Real
-    q_integral: Real
-    v_integral: Real
-    Iq: Real
+    v: Real  # V
+    pe: Real  # Pe after its filter
+    q_integral: Real  # of the reactive-power loop, which gives Vcmd
+    v_integral: Real  # of the voltage loop, which gives Iq
+    Iq: Real  # after the lag Tiq
     Pord: Real
 
 
@@ -84,11 +84,8 @@ def initialise(
     P, Pord = s.power.real, s.command.real * s.vt
     idle = abs(P) < 1e-6
     c = Setup(Vref0, Vref1, Q_per_P=np.where(idle, 0, Qcmd / P), Q_fixed=np.where(idle, Qcmd, 0))
-    return (
-        c,
-        States(v=s.vt, pe=P, q_integral=s.vt, v_integral=Iq, Iq=Iq, Pord=Pord),
-        Pord + 1j * Qcmd,
-    )
+    x = States(v=s.vt, pe=P, q_integral=s.vt, v_integral=Iq, Iq=Iq, Pord=Pord)
+    return c, x, Pord + 1j * Qcmd
 
 
 @equation

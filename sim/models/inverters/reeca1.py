@@ -23,7 +23,7 @@ from .signals import PlantSignals
 
 
 class Parameters(NamedTuple):
-    """The record's values, in order."""
+    """The DYR record: 6 ICONs, then 45 CONs."""
 
     BUSR: Real  # 0
     PfFlag: Real  # 1: constant power factor
@@ -112,6 +112,14 @@ class States(NamedTuple):
     Ipmax: Real  # at its end
 
 
+def _vdl1(p: Parameters) -> Curve:
+    return Curve(p.Vq1, p.Iq1, p.Vq2, p.Iq2, p.Vq3, p.Iq3, p.Vq4, p.Iq4)
+
+
+def _vdl2(p: Parameters) -> Curve:
+    return Curve(p.Vp1, p.Ip1, p.Vp2, p.Ip2, p.Vp3, p.Ip3, p.Vp4, p.Ip4)
+
+
 def _curve(points: Sequence[Real], Imax: Real) -> Curve:
     """A later point at (0, 0) is not in use. A curve of zeros limits nothing."""
     filled = [points[0], np.where(np.any(points, axis=0), points[1], 2 * Imax)]
@@ -128,6 +136,7 @@ def _is_curve(points: Sequence[float]) -> bool:
 
 @equation
 def _along(c: Curve, v: Real) -> Real:
+    """The curve's current at the voltage `v`."""
     first = c.I1 + (c.I2 - c.I1) * ramp(v, c.V1, c.V2)
     return first + (c.I3 - c.I2) * ramp(v, c.V2, c.V3) + (c.I4 - c.I3) * ramp(v, c.V3, c.V4)
 
@@ -135,7 +144,7 @@ def _along(c: Curve, v: Real) -> Real:
 def initialise(p: Parameters, s: PlantSignals) -> tuple[Setup, States, Complex]:
     """The control at rest, and the reference that holds it there."""
     shared, x, reference = electrical.initialise(p, s, electrical.in_dip(p, s.vt), p.Vref1)
-    c = Setup(shared, reactive=_curve(p[-16:-8], p.Imax), active=_curve(p[-8:], p.Imax))
+    c = Setup(shared, reactive=_curve(_vdl1(p), p.Imax), active=_curve(_vdl2(p), p.Imax))
     long_ago = 1 + abs(p.Thld) + p.Thld2
     return c, States(*x, since=long_ago, Ipmax=p.Imax), reference
 
@@ -169,8 +178,8 @@ MODEL = Model(
     flags=(*electrical.FLAGS, "PFlag"),
     rules=electrical.RULES
     | {
-        "VDL1's voltages must rise, with no negative current": lambda p: _is_curve(p[-16:-8]),
-        "VDL2's voltages must rise, with no negative current": lambda p: _is_curve(p[-8:]),
+        "VDL1's voltages must rise, with no negative current": lambda p: _is_curve(_vdl1(p)),
+        "VDL2's voltages must rise, with no negative current": lambda p: _is_curve(_vdl2(p)),
     },
     limits=electrical.LIMITS,
     buses=("BUSR",),

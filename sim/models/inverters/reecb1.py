@@ -14,7 +14,7 @@ from .signals import PlantSignals
 
 
 class Parameters(NamedTuple):
-    """The record's values, in order."""
+    """The DYR record: 5 ICONs, then 25 CONs."""
 
     BUSR: Real  # 0
     PfFlag: Real  # 1: constant power factor

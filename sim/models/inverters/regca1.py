@@ -21,7 +21,7 @@ from .signals import PlantSignals
 
 
 class Parameters(NamedTuple):
-    """The record's values, in order."""
+    """The DYR record: 1 ICON, then 14 CONs."""
 
     Lvplsw: Real  # 1: the low-voltage power logic (LVPL) acts
     Tg: Real  # the converter's lag, s

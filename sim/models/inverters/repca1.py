@@ -24,7 +24,7 @@ from .signals import PlantSignals
 
 
 class Parameters(NamedTuple):
-    """The record's values, in order."""
+    """The DYR record: 7 ICONs, then 27 CONs."""
 
     BUSR: Real  # the regulated bus; 0 for the plant's own
     FROM: Real  # the monitored branch, measured at this end; 0 for the plant's own output

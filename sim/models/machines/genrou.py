@@ -15,11 +15,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...engine.lanes import Complex, Real, equation, imag, maximum, real, rect
+from .. import repairs
 from ..base import Model, Result, Signals
 from ..blocks import Saturation, fit_saturation, saturation
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 14 CONs."""
+
     Tdo_p: Real  # open-circuit time constants, s; _p is transient and _pp subtransient
     Tdo_pp: Real
     Tqo_p: Real
@@ -37,6 +40,8 @@ class Parameters(NamedTuple):
 
 
 class Windings(NamedTuple):
+    """The coefficients of the equations above, which ``windings`` works out."""
+
     kd: Real
     kq: Real
     cd: Real
@@ -45,11 +50,15 @@ class Windings(NamedTuple):
 
 
 class Setup(NamedTuple):
+    """Constants derived from the record."""
+
     k: Windings
     curve: Saturation
 
 
 class States(NamedTuple):
+    """E'q, E'd and the fluxes of the two damper windings, pu."""
+
     Eq_p: Real
     Ed_p: Real
     psi_kd: Real
@@ -57,7 +66,7 @@ class States(NamedTuple):
 
 
 def windings(p: Parameters) -> Windings:
-    """The coefficients of the equations above."""
+    """Each is a ratio of reactances; cd and cq are in 1/pu."""
     return Windings(
         kd=(p.Xd_pp - p.Xl) / (p.Xd_p - p.Xl),
         kq=(p.Xd_pp - p.Xl) / (p.Xq_p - p.Xl),
@@ -87,6 +96,7 @@ def rest(
 def initialise(
     p: Parameters, voltage: Complex, current: Complex, impedance: Complex
 ) -> tuple[Setup, States, Real, Real]:
+    """At rest psi'' = V + Z I, and the saturation is that at its magnitude."""
     c = Setup(windings(p), fit_saturation(1.0, p.S10, 1.2, p.S12))
     flux = voltage + impedance * current
     return c, *rest(p, c.k, flux, current, saturation(c.curve, abs(flux)) / abs(flux))
@@ -94,6 +104,7 @@ def initialise(
 
 @equation
 def emf(p: Parameters, c: Any, x: States) -> Complex:
+    """psi''d - j psi''q, from the states."""
     psi_d = x.psi_kd + c.k.kd * (x.Eq_p - x.psi_kd)
     psi_q = x.psi_kq + c.k.kq * (x.Ed_p - x.psi_kq)
     return rect(psi_d, -psi_q)
@@ -116,6 +127,7 @@ def respond(p: Parameters, c: Any, x: States, s: Signals, Se: Real) -> Result:
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Ifd, with the quadratic curve at |psi''|."""
     psi = maximum(abs(emf(p, c, x)), 1e-6)
     return respond(p, c, x, s, saturation(c.curve, psi) / psi)
 
@@ -132,4 +144,5 @@ MODEL = Model(
     rules={"Xl must be below Xd, X'd and X'q": lambda p: p.Xl < min(p.Xd, p.Xd_p, p.Xq_p)},
     emf=emf,
     reactance="Xd_pp",
+    repairs=repairs.QUADRATIC_SATURATION,
 )

@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...engine.lanes import Complex, Real, equation, real
+from .. import repairs
 from ..base import Result, Signals
 from ..blocks import Exponential, exponential, fit_exponential
 from . import gensal
@@ -17,6 +18,8 @@ from .gensal import Parameters, States
 
 
 class Setup(NamedTuple):
+    """GENSAL's, with the other curve and the q axis's share of it."""
+
     k: gensal.Windings
     ks: Real
     curve: Exponential
@@ -25,6 +28,7 @@ class Setup(NamedTuple):
 def initialise(
     p: Parameters, voltage: Complex, current: Complex, impedance: Complex
 ) -> tuple[Setup, States, Real, Real]:
+    """As GENSAL's, but saturation also turns the rotor's angle."""
     c = Setup(gensal.windings(p), (p.Xq - p.Xl) / (p.Xd - p.Xl), fit_exponential(p.S10, p.S12))
     flux = voltage + impedance * current
     Se = exponential(c.curve, abs(flux))
@@ -34,6 +38,7 @@ def initialise(
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Ifd, with saturation on both axes."""
     flux = gensal.emf(p, c, x)
     Se = exponential(c.curve, abs(flux))
     return gensal.respond(p, c, x, s, extra_d=Se * real(flux), extra_q=c.ks * Se * x.psi_q)
@@ -46,4 +51,5 @@ MODEL = replace(
     initialise=initialise,
     equations=equations,
     rules={"Xl must be below Xd and X'd": lambda p: p.Xl < min(p.Xd, p.Xd_p)},
+    repairs=repairs.EXPONENTIAL_SATURATION,
 )

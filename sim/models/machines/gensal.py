@@ -14,11 +14,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...engine.lanes import Complex, Real, equation, imag, real, rect
+from .. import repairs
 from ..base import Model, Result, Signals
 from ..blocks import Saturation, fit_saturation, saturation
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 12 CONs."""
+
     Tdo_p: Real  # open-circuit time constants, s; _p is transient and _pp subtransient
     Tdo_pp: Real
     Tqo_pp: Real
@@ -34,23 +37,29 @@ class Parameters(NamedTuple):
 
 
 class Windings(NamedTuple):
+    """The coefficients of the equations above, which ``windings`` works out."""
+
     kd: Real
     cd: Real
 
 
 class Setup(NamedTuple):
+    """Constants derived from the record."""
+
     k: Windings
     curve: Saturation
 
 
 class States(NamedTuple):
+    """E'q, the flux of the d axis's damper winding, and psi''q, pu."""
+
     Eq_p: Real
     psi_kd: Real
     psi_q: Real
 
 
 def windings(p: Parameters) -> Windings:
-    """The coefficients of the equations above."""
+    """Each is a ratio of reactances; cd is in 1/pu."""
     return Windings(
         kd=(p.Xd_pp - p.Xl) / (p.Xd_p - p.Xl), cd=(p.Xd_p - p.Xd_pp) / (p.Xd_p - p.Xl) ** 2
     )
@@ -71,6 +80,7 @@ def rest(p: Parameters, flux: Complex, current: Complex, Sq: Real) -> tuple[Stat
 def initialise(
     p: Parameters, voltage: Complex, current: Complex, impedance: Complex
 ) -> tuple[Setup, States, Real, Real]:
+    """At rest psi'' = V + Z I, and saturation adds S(E'q) E'q to Efd."""
     c = Setup(windings(p), fit_saturation(1.0, p.S10, 1.2, p.S12))
     x, delta, unsaturated = rest(p, voltage + impedance * current, current, Sq=0.0)
     return c, x, delta, unsaturated + saturation(c.curve, x.Eq_p)
@@ -78,6 +88,7 @@ def initialise(
 
 @equation
 def emf(p: Parameters, c: Any, x: States) -> Complex:
+    """psi''d - j psi''q, from the states."""
     return rect(x.psi_kd + c.k.kd * (x.Eq_p - x.psi_kd), -x.psi_q)
 
 
@@ -96,6 +107,7 @@ def respond(p: Parameters, c: Any, x: States, s: Signals, extra_d: Real, extra_q
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Ifd, with saturation on the d axis alone."""
     return respond(p, c, x, s, extra_d=saturation(c.curve, x.Eq_p), extra_q=0.0)
 
 
@@ -111,4 +123,5 @@ MODEL = Model(
     rules={"Xl must be below X'd": lambda p: p.Xl < p.Xd_p},
     emf=emf,
     reactance="Xd_pp",
+    repairs=repairs.QUADRATIC_SATURATION,
 )

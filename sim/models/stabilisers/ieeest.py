@@ -19,6 +19,8 @@ from . import inputs
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 2 ICONs, then 17 CONs."""
+
     IC: Real  # the input's code (see ``inputs.py``)
     IB: Real  # the bus of a remote input
     A1: Real  # filter, s and s^2
@@ -41,6 +43,8 @@ class Parameters(NamedTuple):
 
 
 class Setup(NamedTuple):
+    """The input at rest, and the filter as two stages, 1 / (1 + a s + b s^2)."""
+
     start: Real  # the input at rest
     a1: Real  # the filter's denominators, ordered so that the second can carry the numerator
     b1: Real
@@ -49,19 +53,23 @@ class Setup(NamedTuple):
 
 
 class States(NamedTuple):
-    first: Real
+    """Changes from rest, pu."""
+
+    first: Real  # the filter's two stages, each with its rate (pu/s)
     first_rate: Real
     second: Real
     second_rate: Real
-    lead1: Real
+    lead1: Real  # inside the two lead-lags and the washout
     lead2: Real
     washout: Real
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
+    """The last stage takes a denominator of the highest order, or the product of two lags."""
     as_given = np.array([p.A1, p.A2, p.A3, p.A4])
+    swapped = np.array([p.A3, p.A4, p.A1, p.A2])
     merged = np.array([0 * p.A1, 0 * p.A1, p.A1 + p.A3, p.A1 * p.A3])
-    ordered = np.where(p.A4 > 0, as_given, np.where(p.A2 > 0, as_given[[2, 3, 0, 1]], merged))
+    ordered = np.where(p.A4 > 0, as_given, np.where(p.A2 > 0, swapped, merged))
     return Setup(inputs.measure(p.IC, s), *ordered), zero_states(States)
 
 
@@ -78,20 +86,26 @@ def _filter(
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Vs, from the input that IC names."""
     u = inputs.measure(p.IC, s) - c.start
-    u, m1, m2 = _filter(u, x.first, x.first_rate, c.a1, c.b1, 0.0, 0.0)
-    u, m3, m4 = _filter(u, x.second, x.second_rate, c.a2, c.b2, p.A5, p.A6)
+    u, first, first_rate = _filter(u, x.first, x.first_rate, c.a1, c.b1, 0.0, 0.0)
+    u, second, second_rate = _filter(u, x.second, x.second_rate, c.a2, c.b2, p.A5, p.A6)
     u, lead1 = lead_lag(u, x.lead1, p.T1, p.T2)
     u, lead2 = lead_lag(u, x.lead2, p.T3, p.T4)
-    u, m7 = washout_or_lag(u, x.washout, p.T5, p.T6)
-    vs = clip(p.KS * u, p.LSMIN, p.LSMAX)
+    u, washout = washout_or_lag(u, x.washout, p.T5, p.T6)
     cut_off = ((p.VCU > 0) & (s.vt > p.VCU)) | (s.vt < p.VCL)
-    return where(cut_off, 0.0, vs), (m1, m2, m3, m4, lead1, lead2, m7)
+    vs = where(cut_off, 0.0, clip(p.KS * u, p.LSMIN, p.LSMAX))
+    return vs, (first, first_rate, second, second_rate, lead1, lead2, washout)
 
 
 def _is_proper(p: Parameters) -> bool:
-    order = 2 if p.A2 or p.A4 else np.count_nonzero([p.A1, p.A3])
-    return bool(order >= (2 if p.A6 else 1 if p.A5 else 0))
+    """Whether one stage of the filter can carry its numerator."""
+    if p.A2 or p.A4:
+        return True
+    lags = np.count_nonzero([p.A1, p.A3])
+    if p.A6:
+        return bool(lags == 2)
+    return bool(lags > 0 or not p.A5)
 
 
 MODEL = Model(

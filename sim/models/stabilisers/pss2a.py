@@ -21,6 +21,8 @@ STAGES = 8  # of the ramp-tracking filter, as in PSS/E
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 6 ICONs, then 17 CONs."""
+
     IC1: Real  # the first input's code (see ``inputs.py``), and its remote bus
     IB1: Real
     IC2: Real  # the second's
@@ -47,18 +49,22 @@ class Parameters(NamedTuple):
 
 
 class Setup(NamedTuple):
-    first: Real  # the inputs at rest
+    """The inputs at rest, pu, from which their changes are measured."""
+
+    first: Real
     second: Real
 
 
 class States(NamedTuple):
-    washout1: Real
+    """Changes from rest, pu."""
+
+    washout1: Real  # inside the first input's washouts and transducer
     washout2: Real
     first: Real
-    washout3: Real
+    washout3: Real  # the second's
     washout4: Real
     second: Real
-    stage1: Real
+    stage1: Real  # of the ramp-tracking filter
     stage2: Real
     stage3: Real
     stage4: Real
@@ -66,16 +72,18 @@ class States(NamedTuple):
     stage6: Real
     stage7: Real
     stage8: Real
-    lead1: Real
+    lead1: Real  # inside the two lead-lags
     lead2: Real
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
+    """Only changes in the inputs count, so every state starts at zero."""
     return Setup(inputs.measure(p.IC1, s), inputs.measure(p.IC2, s)), zero_states(States)
 
 
 @equation
 def _washout(u: Real, x: Real, T: Real) -> tuple[Real, Motion]:
+    """s T / (1 + s T), or 1 if T = 0."""
     slow, motion = lag(u, x, T)
     return where(T > 0, u - slow, u), motion
 
@@ -101,6 +109,7 @@ def _track(p: Parameters, u: Real, x: States) -> tuple[Real, tuple[Motion, ...]]
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Vs, from the inputs that IC1 and IC2 name."""
     u1, washout1 = _washout(inputs.measure(p.IC1, s) - c.first, x.washout1, p.TW1)
     u1, washout2 = _washout(u1, x.washout2, p.TW2)
     u1, first = lag(u1, x.first, p.T6)

@@ -19,6 +19,8 @@ from . import inputs
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 4 ICONs, then 16 CONs."""
+
     IC1: Real  # the first input's code (see ``inputs.py``), and its remote bus
     IB1: Real
     IC2: Real  # the second's
@@ -42,6 +44,8 @@ class Parameters(NamedTuple):
 
 
 class Setup(NamedTuple):
+    """What the starting point fixes, pu."""
+
     first: Real  # the inputs at rest
     second: Real
     highest: Real  # the cut-off voltages
@@ -49,15 +53,18 @@ class Setup(NamedTuple):
 
 
 class States(NamedTuple):
-    first: Real
+    """Changes from rest, pu."""
+
+    first: Real  # the inputs' transducers
     second: Real
-    washout: Real
+    washout: Real  # inside the washout and the three lead-lags
     lead1: Real
     lead2: Real
     lead3: Real
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
+    """Only changes in the inputs count, so every state starts at zero."""
     c = Setup(
         first=inputs.measure(p.IC1, s),
         second=inputs.measure(p.IC2, s),
@@ -69,6 +76,7 @@ def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Vs, from the inputs that IC1 and IC2 name."""
     u1, first = lag(p.K1 * (inputs.measure(p.IC1, s) - c.first), x.first, p.T1)
     u2, second = lag(p.K2 * (inputs.measure(p.IC2, s) - c.second), x.second, p.T2)
     u, washout = washout_or_lag(u1 + u2, x.washout, p.T3, p.T4)

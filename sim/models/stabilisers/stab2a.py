@@ -14,6 +14,8 @@ from ..blocks import lag, washout
 
 
 class Parameters(NamedTuple):
+    """The DYR record: 8 CONs."""
+
     K2: Real  # the washouts' gain, pu
     T2: Real  # s
     K3: Real  # gain of the lagging path, pu
@@ -25,24 +27,30 @@ class Parameters(NamedTuple):
 
 
 class Setup(NamedTuple):
+    """The electrical power at rest, pu."""
+
     P0: Real
 
 
 class States(NamedTuple):
+    """Changes from rest, pu."""
+
     washout1: Real
     washout2: Real
     washout3: Real
-    lagged: Real
+    lagged: Real  # the path through K3
     filter1: Real
     filter2: Real
 
 
 def initialise(p: Parameters, s: Signals) -> tuple[Setup, States]:
+    """Only changes in Pe count, so every state starts at zero."""
     return Setup(s.pe), zero_states(States)
 
 
 @equation
 def equations(p: Parameters, c: Setup, x: States, s: Signals) -> Result:
+    """Vs, from Pe."""
     u, washout1 = washout(c.P0 - s.pe, x.washout1, p.K2 * p.T2, p.T2)
     u, washout2 = washout(u, x.washout2, p.K2 * p.T2, p.T2)
     u, washout3 = washout(u, x.washout3, p.K2 * p.T2, p.T2)
