@@ -63,6 +63,16 @@ class Load:
     admittance: complex = 0
     composite: Record | None = None  # its 133 CMLD constants, if not the default ones
 
+    @property
+    def name(self) -> str:
+        """``bus:id``, such as ``103:1``."""
+        return f"{self.bus}:{self.id}"
+
+    @property
+    def nominal(self) -> complex:
+        """P + jQ drawn at a voltage of 1 pu."""
+        return self.power + self.current + self.admittance
+
 
 @dataclass(frozen=True)
 class Machine:

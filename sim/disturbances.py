@@ -86,8 +86,13 @@ class Fault(Disturbance):
 
     @property
     def entry(self) -> dict[str, Any]:
-        own = {"bus": self.bus, "duration": self.duration, "reactance": self.impedance.imag}
-        return {"kind": "fault", "at": self.at} | own
+        return {
+            "kind": "fault",
+            "at": self.at,
+            "bus": self.bus,
+            "duration": self.duration,
+            "reactance": self.impedance.imag,
+        }
 
     def check(self) -> None:
         super().check()
@@ -123,13 +128,13 @@ class MachineTrip(Disturbance):
 
 @dataclass(frozen=True)
 class LineTrip(Disturbance):
-    """The branch named ``FROM-TO-CKT`` is opened at `at` (s)."""
+    """The branch named ``FROM-TO-CKT``, from either end, is opened at `at` (s)."""
 
     branch: str
     at: float = 0.1
 
     def applied(self, topology: Topology, names: Names, time: float) -> Topology:
-        out = topology.branches_out | {names.branches.position(self.branch)}
+        out = topology.branches_out | {names.branch_between(self.branch)}
         return topology._replace(branches_out=out) if self.at <= time else topology
 
     @property

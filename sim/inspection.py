@@ -10,12 +10,14 @@ import numpy as np
 from .case import Case
 from .errors import InputError, UnsupportedError
 from .powerflow import AS_STORED, PowerFlow, solve_power_flow
+from .readers.omissions import names_in
 from .readers.psse import read_case
 from .readers.text import FilePath
 from .simulator import Simulator
 
 _SHOWN = 8  # lines under one heading, unless all are asked for
 _LONGEST_LINE = 300  # characters; likewise
+_AT_LIMIT = 1e-3  # pu; Q this little beyond a limit is not worth a mention
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ class Inspection:
             yield f"Always static, since {reason}: {', '.join(names)}"
 
 
-def inspect_case(raw: FilePath, dyr: FilePath, ignore: Iterable[str] = ()) -> Inspection:
+def inspect_case(raw: FilePath, dyr: FilePath, ignore: str | Iterable[str] = ()) -> Inspection:
     """Read a case and start it, going as far as it allows. The arguments are ``read_case``'s.
 
     Raises
@@ -100,7 +102,8 @@ def inspect_case(raw: FilePath, dyr: FilePath, ignore: Iterable[str] = ()) -> In
     InputError
         Only if the files cannot be read at all. Other refusals are part of the result.
     """
-    ignore, refusals = list(ignore), list[InputError]()
+    ignore = names_in(ignore)
+    refusals: list[InputError] = []
     try:
         case = read_case(raw, dyr, ignore)
     except UnsupportedError as unsupported:
@@ -116,7 +119,7 @@ def inspect_case(raw: FilePath, dyr: FilePath, ignore: Iterable[str] = ()) -> In
     except InputError as refusal:
         return replace(found, refusals=(*refusals, refusal))
     static = {
-        f"{case.loads[position].bus}:{case.loads[position].id}": reason
+        case.loads[position].name: reason
         for position, reason in sorted(simulator.loads.refusals.items())
     }
     # Limits that point to wrong data come first, so that a list cut short still shows them.
@@ -130,6 +133,7 @@ def inspect_case(raw: FilePath, dyr: FilePath, ignore: Iterable[str] = ()) -> In
 
 
 def _cut(lines: Sequence[str]) -> list[str]:
+    """The first few of `lines`, each shortened, and a count of the rest."""
     kept = ["  " + textwrap.shorten(line, _LONGEST_LINE, placeholder=" ...") for line in lines]
     if len(kept) > _SHOWN:
         kept[_SHOWN - 1 :] = [f"  ... and {len(kept) - _SHOWN + 1:,} more"]
@@ -139,8 +143,7 @@ def _cut(lines: Sequence[str]) -> list[str]:
 def _size(case: Case) -> Iterator[str]:
     areas = Counter(bus.area for bus in case.buses if not bus.internal)
     generation = sum(machine.power.real for machine in case.machines) * case.base_mva
-    drawn = [(load.power + load.current + load.admittance).real for load in case.loads]
-    drawn = [power * case.base_mva for power in drawn if power > 0]
+    drawn = [load.nominal.real * case.base_mva for load in case.loads if load.nominal.real > 0]
     yield f"{areas.total():,} buses and {len(case.branches):,} branches, at {case.frequency:g} Hz"
     yield f"{len(case.machines):,} machines generate {generation:,.0f} MW"
     yield f"{len(drawn):,} loads draw {sum(drawn):,.0f} MW"
@@ -154,7 +157,7 @@ def _models(case: Case) -> Iterator[str]:
             powers[record.model].append(machine.power.real)
     for load in case.loads:
         if load.composite:
-            powers[load.composite.model].append((load.power + load.current + load.admittance).real)
+            powers[load.composite.model].append(load.nominal.real)
     for model, each in sorted(powers.items()):
         yield f"{model:<9}{len(each):>6,}{sum(each) * case.base_mva:>10,.0f} MW"
 
@@ -165,17 +168,16 @@ def _movement(case: Case, flow: PowerFlow) -> Iterator[str]:
     solved = flow.voltage[[case.index[bus.number] for bus in buses]]
     stored = np.array([bus.voltage for bus in buses])
     moved, turned = np.abs(np.abs(solved) - np.abs(stored)), np.abs(np.angle(solved / stored))
-    yield (
-        "It opens at the stored solution"
-        if max(moved.max(), turned.max()) < AS_STORED
-        else "The file's voltages are not a solution, so the case was solved again"
-    )
+    if max(moved.max(), turned.max()) < AS_STORED:
+        yield "It opens at the stored solution"
+    else:
+        yield "The file's voltages are not a solution, so the case was solved again"
     yield (
         f"Voltages moved by up to {moved.max():.2g} pu, at bus {buses[moved.argmax()].number}, "
         f"and angles by up to {np.degrees(turned.max()):.2g} degrees"
     )
     made_up = flow.generation.real.sum() - sum(machine.power.real for machine in case.machines)
-    yield f"The swing bus's output changed by {round(made_up * case.base_mva, 1) + 0:+,.1f} MW"
+    yield f"The swing bus's output changed by {made_up * case.base_mva:+z,.1f} MW"
     lowest, highest = np.abs(solved).argmin(), np.abs(solved).argmax()
     yield (
         f"Voltages run from {abs(solved[lowest]):.3f} pu at bus {buses[lowest].number} "
@@ -184,6 +186,6 @@ def _movement(case: Case, flow: PowerFlow) -> Iterator[str]:
     if beyond := [
         machine.name
         for machine, q in zip(case.machines, flow.generation.imag, strict=True)
-        if not machine.q_min - 1e-3 <= q <= machine.q_max + 1e-3
+        if not machine.q_min - _AT_LIMIT <= q <= machine.q_max + _AT_LIMIT
     ]:
         yield f"Machines that start beyond a reactive limit: {', '.join(beyond)}"

@@ -1,6 +1,7 @@
 """Finding a case's equipment by the names that users give it."""
 
 import difflib
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -33,18 +34,24 @@ class Catalogue:
 
     def __init__(self, kind: str, names: Iterable[int | str]) -> None:
         self.kind, self.names = kind, tuple(names)
-        self._positions = {str(name).upper(): i for i, name in enumerate(self.names)}
+        self._positions = {_normalised(name): i for i, name in enumerate(self.names)}
+
+    def __contains__(self, name: object) -> bool:
+        return _normalised(name) in self._positions
 
     def position(self, name: object) -> int:
         """Where `name` is in the case's list of this kind."""
-        position = self._positions.get(str(name).strip().upper())
-        if position is None:
+        if name not in self:
             raise unknown(f"the case has no {self.kind} {name} in service", name, self.names)
-        return position
+        return self._positions[_normalised(name)]
+
+
+def _normalised(name: object) -> str:
+    return str(name).strip().upper()
 
 
 class Names:
-    """The catalogues of a case."""
+    """A catalogue for each kind of equipment in `case`, made when it is first needed."""
 
     def __init__(self, case: Case) -> None:
         self.case = case
@@ -73,7 +80,13 @@ class Names:
     @cached_property
     def loads(self) -> Catalogue:
         """As ``BUS:ID``."""
-        return Catalogue("load", (f"{load.bus}:{load.id}" for load in self.case.loads))
+        return Catalogue("load", (load.name for load in self.case.loads))
+
+    def branch_between(self, name: str) -> int:
+        """The position of the branch ``FROM-TO-CKT``, whichever of its ends is named first."""
+        turned = re.sub(r"(\d+)-(\d+)", r"\2-\1", name, count=1)
+        only_turned = name not in self.branches and turned in self.branches
+        return self.branches.position(turned if only_turned else name)
 
     def loads_named(self, name: object) -> list[int]:
         """The position of the load ``BUS:ID``, or those of all the loads at a bus."""

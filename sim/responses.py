@@ -37,9 +37,14 @@ class Failure(NamedTuple):
         return f"{self.cause} at {self.time:.3f} s"
 
 
-def _catalogue(names: Names, output: str) -> Catalogue:
+def _check_output(output: str) -> None:
     if output not in OUTPUTS:
         raise unknown(f"the simulator has no output {output!r}", output, OUTPUTS)
+
+
+def _catalogue(names: Names, output: str) -> Catalogue:
+    """The equipment at which `output` is measured."""
+    _check_output(output)
     if output in MACHINE_OUTPUTS:
         return names.rotors
     return names.branches if output in BRANCH_OUTPUTS else names.buses
@@ -94,7 +99,7 @@ class Responses:
 
     def only(self, run: int) -> "Responses":
         """The responses of that run alone, with just the frames that it has."""
-        run = range(len(self.failures))[run]
+        run = range(len(self.failures))[run]  # a negative one counts from the end
         return replace(
             self,
             times=self.times[: self.frames[run]],
@@ -126,7 +131,7 @@ class Responses:
         return [names[position] for position in self._positions(name.upper()).tolist()]
 
     def _positions(self, output: str) -> Positions:
-        _catalogue(self._names, output)
+        _check_output(output)
         if output not in self._recorded:
             raise unknown(f"the run did not record {output}", output, self._recorded)
         return self._recorded[output]
@@ -141,7 +146,9 @@ class Responses:
         """The names and traces of what was recorded of `outputs`, but for buses with no load."""
         loaded = dict.fromkeys(load.bus for load in self.case.loads)
         names, traces = [], [np.empty((len(self.failures), 0, len(self.times)))]
-        for output in (output for output in outputs if output in self._recorded):
+        for output in outputs:
+            if output not in self._recorded:
+                continue
             labels = self.labels(output)
             if output in ("PL", "QL"):
                 recorded = set(labels)

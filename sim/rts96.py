@@ -11,7 +11,7 @@ from .case import Branch, Bus, Case, Load, Machine, Record
 
 BASE_MVA = 100.0
 
-Row = dict[str, str]
+_Row = dict[str, str]  # a line of a table, by column
 
 
 @cache
@@ -34,16 +34,16 @@ def rts96() -> Case:
     )
 
 
-def _table(name: str) -> list[Row]:
+def _table(name: str) -> list[_Row]:
     text = (files("clmcheck.sim") / "data" / f"rts96_{name}.csv").read_text(encoding="utf-8")
     return list(csv.DictReader(line for line in text.splitlines() if not line.startswith("#")))
 
 
-def _power(row: Row, real: str, reactive: str) -> complex:
+def _power(row: _Row, real: str, reactive: str) -> complex:
     return complex(float(row[real]), float(row[reactive])) / BASE_MVA
 
 
-def _bus(row: Row) -> Bus:
+def _bus(row: _Row) -> Bus:
     return Bus(
         number=int(row["bus"]),
         kind=cast(Literal["PQ", "PV", "slack"], row["type"]),
@@ -53,7 +53,7 @@ def _bus(row: Row) -> Bus:
     )
 
 
-def _branch(row: Row) -> Branch:
+def _branch(row: _Row) -> Branch:
     half_charging = 0.5j * float(row["b_pu"])
     return Branch(
         from_bus=int(row["from_bus"]),
@@ -67,7 +67,7 @@ def _branch(row: Row) -> Branch:
     )
 
 
-def _machine(row: Row, dynamics: Row) -> Machine:
+def _machine(row: _Row, dynamics: _Row) -> Machine:
     models = []
     for model in ("GENROU", "SEXS", "TGOV1"):
         cells = [cell for column, cell in dynamics.items() if column.startswith(f"{model}.")]

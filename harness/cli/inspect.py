@@ -20,7 +20,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> int:
     """Print the findings. The exit status is 1 if the case will not run."""
-    ignore = ",".join(given.ignore).replace(",", " ").split()
-    inspection = inspect_case(given.case, given.dyr, ignore)
+    inspection = inspect_case(given.case, given.dyr, given.ignore)
     print(inspection.text(everything=given.all, prefix="--"))
     return 0 if inspection.runs else FAILED

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from clmcheck.sim.case import Case
 from clmcheck.sim.clock import frame_count
-from clmcheck.sim.disturbances import BOLTED, Disturbance
+from clmcheck.sim.disturbances import BOLTED, Disturbance, EventSequence
 from clmcheck.sim.errors import InputError
 from clmcheck.sim.readers.channels import is_run_of, write_run
 from clmcheck.sim.responses import Responses
@@ -57,25 +57,27 @@ def run(given: Namespace) -> int:
     _check_frames(given, case, event)
     for line in case.ignored:
         print(f"ignored: {line}")
-    for line in (*case.remarks, *(change.sentence for change in simulator.adjustments)):
+    composites, remarks = composites_of(given), list(case.remarks)
+    if not composites:
+        composites = _composites_of_dyr(simulator)
+        remarks += _composite_without_record(simulator, composites)
+    for line in (*remarks, *(change.sentence for change in simulator.adjustments)):
         print(f"adjusted: {textwrap.shorten(line, 300)}")
 
-    # Unless told otherwise, the loads that the DYR file makes composite are so.
-    covered = {load.bus for load in case.loads if load.composite} & set(simulator.load_buses)
-    system = System(composites_of(given) or tuple(covered), constants=constants)
+    system = System(composites, constants=constants)
     simulate = partial(
         simulator.run, system, event, seconds=given.seconds, rate=given.rate, window=given.window
     )
     responses = simulate()
-    story = f"{len(responses.times)} frames, {event or 'no disturbance'}"
+    happening = event or "no disturbance"
+    story = f"{len(responses.times)} frames, {happening}"
     if given.plot and len(responses.times):  # a run that failed is worth seeing too
         from .simulate_figure import draw
 
         load = given.inside or _deepest(simulator, system, responses)
         inside = simulate(record=(), inside=[load]).inside(load).loc[0] if load else None
-        draw(responses, load, inside, f"{case.name}: {event or 'no disturbance'}").savefig(
-            given.plot
-        )
+        figure = draw(responses, load, inside, title=f"{case.name}: {happening}")
+        figure.savefig(given.plot)
         print(f"Wrote {given.plot}: {story}.")
     responses.raise_for_failure()
     if given.out:
@@ -87,6 +89,24 @@ def run(given: Namespace) -> int:
         write_run(given.out, responses.times, channels)
         print(f"Wrote {given.out}: {story}.")
     return 0
+
+
+def _composites_of_dyr(simulator: Simulator) -> tuple[int, ...]:
+    """The buses at which the DYR file gives a load a composite model."""
+    covered = {load.bus for load in simulator.case.loads if load.composite}
+    return tuple(bus for bus in simulator.load_buses if bus in covered)
+
+
+def _composite_without_record(simulator: Simulator, buses: tuple[int, ...]) -> list[str]:
+    """A remark on the loads that are composite only because another one at their bus is."""
+    loads = [simulator.case.loads[site] for bus in buses for site in simulator.loads.sites[bus]]
+    names = ", ".join(load.name for load in loads if not load.composite)
+    if not names:
+        return []
+    return [
+        "A bus's loads are composite together, so these, which have no composite record, get the"
+        f" default constants: {names}"
+    ]
 
 
 def _check_files(given: Namespace) -> None:
@@ -102,6 +122,7 @@ def _check_files(given: Namespace) -> None:
 
 
 def _event(given: Namespace) -> Disturbance | None:
+    """The disturbance asked for. An option that would have no effect on it is refused."""
     if not given.fault and (given.duration, given.reactance) != (None, None):
         raise InputError("--duration and --reactance describe a fault, and --fault is not given")
     event = disturbance_of(
@@ -116,6 +137,7 @@ def _event(given: Namespace) -> Disturbance | None:
 
 
 def _constants(given: Namespace) -> dict[int, dict[str, float]]:
+    """The values of ``--set``, by bus and name."""
     constants: dict[int, dict[str, float]] = defaultdict(dict)
     for text in values_of("--set", given.set):
         bus, _, assignment = text.partition(":")
@@ -140,13 +162,15 @@ def _check_frames(given: Namespace, case: Case, event: Disturbance | None) -> No
             f" of {MOST_CELLS:,} values; lower --seconds or --rate"
         )
     last = (frame_count(given.seconds, given.rate) - 1) / given.rate
-    if event and event.at >= last:
-        raise InputError(f"the run ends at {last:g} s, before the event at {event.at:g} s")
+    for step in event.steps if isinstance(event, EventSequence) else [event]:
+        if step and step.at >= last:
+            raise InputError(f"the run ends at {last:g} s, before the event at {step.at:g} s")
 
 
 def _deepest(simulator: Simulator, system: System, responses: Responses) -> str | None:
     """The composite load, as ``BUS:ID``, whose bus had the lowest voltage."""
     if not system.composites:
         return None
-    bus = system.composites[responses.output("V", system.composites)[0].min(axis=1).argmin()]
-    return f"{bus}:{simulator.case.loads[simulator.loads.sites[bus][0]].id}"
+    lowest = responses.output("V", system.composites)[0].min(axis=1)
+    bus = system.composites[lowest.argmin()]
+    return simulator.case.loads[simulator.loads.sites[bus][0]].name

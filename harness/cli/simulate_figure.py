@@ -41,16 +41,7 @@ def draw(responses: Responses, load: str | None, inside: Any, title: str) -> Fig
     _buses(axes[1], responses, "F", bus, "Frequency, Hz")
     if load:
         axes[0].plot(inside["V"], "k:", label="the feeder's far end")
-        for panel, (prefix, label) in zip(axes[2:], PANELS.items(), strict=True):
-            for colour, (suffix, part) in enumerate(PARTS.items()):
-                if prefix + suffix in inside:
-                    panel.plot(inside[prefix + suffix], color=f"C{colour}", label=part)
-            panel.set_ylabel(label)
-            panel.set_title(f"Inside load {load}", loc="left", fontsize="medium", parse_math=False)
-        axes[-1].plot(inside["stalled"], "C3--", label="air conditioners stalled")
-        axes[-1].set(ylabel="Share tripped or stalled", ylim=(-0.03, 1.03))
-        handles = [*axes[2].lines, axes[-1].lines[-1]]
-        figure.legend(handles=handles, loc="outside lower center", ncols=7, fontsize="small")
+        _parts(figure, list(axes[2:]), load, inside)
     for panel in axes[:2]:
         panel.legend(fontsize="small")
     for panel in axes:
@@ -60,7 +51,22 @@ def draw(responses: Responses, load: str | None, inside: Any, title: str) -> Fig
     return figure
 
 
+def _parts(figure: Figure, panels: list[Axes], load: str, inside: Any) -> None:
+    """Draw each part of a composite load in the four `panels`, with one legend for them all."""
+    for panel, (prefix, label) in zip(panels, PANELS.items(), strict=True):
+        for colour, (suffix, part) in enumerate(PARTS.items()):
+            if prefix + suffix in inside:
+                panel.plot(inside[prefix + suffix], color=f"C{colour}", label=part)
+        panel.set_ylabel(label)
+        panel.set_title(f"Inside load {load}", loc="left", fontsize="medium", parse_math=False)
+    stalled = panels[-1].plot(inside["stalled"], "C3--", label="air conditioners stalled")
+    panels[-1].set(ylabel="Share tripped or stalled", ylim=(-0.03, 1.03))
+    handles = [*panels[0].lines, *stalled]
+    figure.legend(handles=handles, loc="outside lower center", ncols=7, fontsize="small")
+
+
 def _buses(panel: Axes, responses: Responses, output: str, bus: int | str, label: str) -> None:
+    """Draw `output` in grey at every bus, and in black at `bus`."""
     traces = responses.output(output)[0]
     lines = np.stack(np.broadcast_arrays(responses.times, traces), axis=-1)
     panel.add_collection(

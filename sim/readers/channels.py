@@ -1,124 +1,26 @@
-"""One run exported by a simulator or a PMU, sampled at any times, and our own CSV written."""
+"""Reading one run that a simulator or a PMU exported, and writing one as our own CSV."""
 
 import csv
 import shutil
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from ..clock import SAME_TIME
 from ..errors import InputError
+from .angles import unwrap_angles
+from .angles import unwrapped as unwrapped
 from .channel_binary import is_psse_binary, read_psse_binary
+from .channel_csv import read_csv
 from .channel_names import Heading, names_its_bus, parse_heading
-from .channel_table import Series, Table, read_csv
+from .channel_table import Series, Table
+from .run import Run as Run
 from .text import FilePath
-
-_COLLAPSED = 0.1  # pu; below this voltage a bus's angle says little
-_NAMES_SHOWN = 20
-
-
-@dataclass(frozen=True, eq=False)
-class Run:
-    """The channels of one file, under our names and in our units."""
-
-    source: str
-    _times: Series = field(repr=False)
-    _channels: dict[str, Series] = field(repr=False)
-    _problems: dict[str, str] = field(repr=False)  # why a channel cannot be used, if it is needed
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        """The channels in the file, such as ``V:101`` and ``P:101-102-1``."""
-        return tuple(self._channels)
-
-    @property
-    def rows(self) -> int:
-        """How many rows of values the file has."""
-        return len(self._times)
-
-    @property
-    def start(self) -> float:
-        """The first time, in seconds."""
-        return float(self._times[0])
-
-    @property
-    def end(self) -> float:
-        """The last time, in seconds."""
-        return float(self._times[-1])
-
-    def sample(self, names: Sequence[str], times: ArrayLike) -> NDArray[np.float64]:
-        """Return channels at the given times, interpolated linearly between rows.
-
-        A frame at a switching instant, which the file repeats, holds the value before it.
-
-        Parameters
-        ----------
-        names : sequence of str
-        times : array_like, shape (frames,)
-            Seconds, on the file's clock.
-
-        Returns
-        -------
-        ndarray, shape (len(names), frames)
-            V in pu, ANG in degrees and unwrapped, F in Hz, powers in MW and Mvar.
-
-        Raises
-        ------
-        InputError
-            If a channel is missing or holds a bad cell, or the run does not span the times.
-        """
-        keys = [name.upper() for name in names]
-        if missing := [key for key in keys if key not in self._channels]:
-            more = len(missing) - _NAMES_SHOWN
-            listed = ", ".join(missing[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
-            raise InputError(f"{self.source}: missing channels: {listed}")
-        for key in keys:
-            if key in self._problems:
-                raise InputError(self._problems[key])
-        values = np.array([self._channels[key] for key in keys]).reshape(-1, len(self._times))
-        frames = np.asarray(times, dtype=np.float64)
-        if np.array_equal(frames, self._times):
-            return values
-        before, after, weight = self._locate(frames)
-        return values[:, before] + weight * (values[:, after] - values[:, before])
-
-    def _locate(self, frames: Series) -> tuple[NDArray[np.intp], NDArray[np.intp], Series]:
-        """Return the rows on either side of each frame, and the weight of the later one."""
-        t = self._times
-        gaps = np.diff(t)
-        step = float(np.median(gaps[gaps > 0])) if gaps.any() else 0.0
-        # How far the clock may be off at each row: times are printed to four decimals or six
-        # digits, and a single-precision sum gains up to 2^-24 of itself at every step.
-        drift = 5e-5 + (t - t[0]) * (5e-6 + 2.0**-24 * np.arange(len(t)))
-        drift = np.maximum(np.minimum(drift, step / 2), SAME_TIME)
-        if not ((frames >= t[0] - drift[0]) & (frames <= t[-1] + drift[-1])).all():
-            raise InputError(
-                f"{self.source}: the run is shorter than the times asked for; it spans "
-                f"{t[0]:g} s to {t[-1]:g} s, and {frames.min():g} s to {frames.max():g} s is needed"
-            )
-
-        # The first row at or past each frame: of a repeated instant, the row before the switching.
-        after = np.minimum(np.searchsorted(t, frames - SAME_TIME), len(t) - 1)
-        before = np.where(t[after] - frames <= SAME_TIME, after, np.maximum(after - 1, 0))
-
-        # A frame just past a switching is at it, if the clock's error explains the difference.
-        repeated = np.concatenate([[False], gaps <= 1e-3 * step])
-        first_row = np.maximum.accumulate(np.where(repeated, 0, np.arange(len(t))))
-        late = frames - t[before]
-        at_switching = repeated[before] & (late <= drift[before]) & (late != 0)
-        before = np.where(at_switching, first_row[before], before)
-        after = np.where(at_switching, before, after)
-
-        span = t[after] - t[before]
-        weight = np.divide(late, span, out=np.zeros(len(frames)), where=span > 0)
-        return before, after, weight
 
 
 def read_run(path: FilePath, *, base_mva: float = 100.0, frequency: float = 60.0) -> Run:
@@ -168,7 +70,7 @@ def read_run(path: FilePath, *, base_mva: float = 100.0, frequency: float = 60.0
             f"{table.where(row)}: time goes backwards, "
             f"from {times[row - 1]:.9g} s to {times[row]:.9g} s"
         )
-    _unwrap_angles({name: values for name, values in channels.items() if name not in problems})
+    unwrap_angles({name: values for name, values in channels.items() if name not in problems})
     return Run(str(path), times, channels, problems)
 
 
@@ -235,8 +137,9 @@ def _replacing(path: Path) -> Iterator[TextIO]:
 
 
 def _is_header(titles: list[str]) -> bool:
-    headings = filter(None, map(parse_heading, titles))
-    return {heading.name == "time" for heading in headings} == {True, False}
+    """Tell whether the titles name the time and at least one channel."""
+    names = {heading.name for heading in map(parse_heading, titles) if heading}
+    return "time" in names and len(names) > 1
 
 
 def _no_header(table: Table) -> str:
@@ -281,41 +184,3 @@ def _per_unit_frequency(heading: Heading, values: Series) -> Series:
     """Return a column's values, with a frequency in pu near 1 even if given as a deviation."""
     per_unit = (heading.quantity, heading.unit) == ("F", "PU")
     return values + 1 if per_unit and abs(values[0]) < 0.5 else values
-
-
-def unwrapped(angle: Series, voltage: Series | None = None) -> Series:
-    """Return an angle in degrees, shape (rows,), without the turns that wrapping put into it.
-
-    A faulted bus's angle may be anything, so each row follows the last row that had `voltage`,
-    which is in pu. Rows of NaN stay so.
-    """
-    known = ~np.isnan(angle)
-    if not known.any() or not _may_be_wrapped(angle[known]):
-        return angle
-    if np.abs(np.diff(angle[known])).max(initial=0) <= 180:
-        return angle
-    sound = known.copy() if voltage is None else known & (voltage >= _COLLAPSED)
-    sound[known.argmax()] = True
-    guide = np.unwrap(angle[sound], period=360)[np.cumsum(sound) - 1]
-    return np.asarray(angle + 360 * np.round((guide - angle) / 360))
-
-
-def _unwrap_angles(channels: Mapping[str, Series]) -> None:
-    """Remove, in place, the whole turns that wrapping put into the bus angles."""
-    angles = {name: values for name, values in channels.items() if name.startswith("ANG:")}
-    wrapped = {name: values for name, values in angles.items() if _may_be_wrapped(values)}
-    for name, angle in wrapped.items():
-        angle[:] = unwrapped(angle, channels.get(name.replace("ANG", "V")))
-
-    # Buses that start on both sides of the cut, at 179 and -179 degrees, are 2 degrees apart.
-    starts = np.sort([angle[0] for angle in wrapped.values()])
-    gaps = np.diff(starts)
-    if len(wrapped) == len(angles) and gaps.max(initial=0) > 180:
-        for angle in wrapped.values():
-            if angle[0] <= starts[gaps.argmax()]:
-                angle += 360
-
-
-def _may_be_wrapped(angle: Series) -> bool:
-    slack = 0.01  # pi printed as 3.1416 is a little over 180 degrees
-    return any(bool(np.abs(angle - middle).max() <= 180 + slack) for middle in (0, 180))

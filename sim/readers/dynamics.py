@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import get_args
 
 from ..case import Load, Machine, Record
@@ -13,28 +14,32 @@ from ..models.base import Kind
 from .dyr import SCOPES, Entry, is_composite, read_composite
 from .fields import identifier
 from .omissions import Omissions
-from .raw import Grid
+from .raw import RawCase
 from .raw_injections import Key
 from .text import parse_number
 
 _Target = tuple[str, int, str]  # a scope, the number of its bus or group, and a load id or "*"
 
 _KINDS = get_args(Kind)
-_LOAD_MODEL = re.compile(rf".{{4}}({'|'.join(SCOPES)})(U\d)?")
+_LOAD_MODEL = re.compile(rf".{{4}}({'|'.join(SCOPES)})(U\d)?")  # such as CLODBL or CMLDZNU2
 
 
 class Dynamics:
     """Takes a DYR file's records one by one, and then equips the grid with them."""
 
-    def __init__(self, grid: Grid, omissions: Omissions) -> None:
+    def __init__(self, grid: RawCase, omissions: Omissions) -> None:
         self.grid, self.omissions = grid, omissions
         self.running = {(machine.bus, machine.id): machine for machine in grid.case.machines}
         self.loads = {(load.bus, load.id): load for load in grid.case.loads}
         self.idle_loads = set(grid.load_groups) - set(self.loads)
-        self.targets = {target for key in grid.load_groups for target in self._targets(key)}
         self.models: dict[Key, dict[str, Record]] = defaultdict(dict)
         self.composites: dict[_Target, Record] = {}
-        self.first_versions: set[Record] = set()
+        self.first_versions: set[Record] = set()  # the composites that were CMLDBLU1
+
+    @cached_property
+    def targets(self) -> set[_Target]:
+        """Everything that a composite record could name, in service or not."""
+        return {target for key in self.grid.load_groups for target in self._targets(key)}
 
     def add(self, entry: Entry) -> None:
         """File a record, or note it as unsupported or ignored."""
@@ -46,6 +51,8 @@ class Dynamics:
             self._add_machine_model(entry)
         elif is_composite(entry):
             self._add_composite(entry)
+        elif self._is_of_ignored_machine(entry):
+            _check_single(entry)
         else:
             self._leave_out(entry)
 
@@ -54,7 +61,8 @@ class Dynamics:
         loads = []
         for key, load in self.loads.items():
             records = (self.composites.get(target) for target in self._targets(key))
-            loads.append(replace(load, composite=next(filter(None, records), None)))
+            narrowest = next(filter(None, records), None)
+            loads.append(replace(load, composite=narrowest) if narrowest else load)
         if count := sum(load.composite in self.first_versions for load in loads):
             self.omissions.remarks.append(
                 f"CMLDBLU1 is run as CMLDBLU2 with Frcel = 1, at {count:,} of the loads. PSS/E's "
@@ -100,6 +108,11 @@ class Dynamics:
             return key in self.grid.machine_rows and key not in self.running
         return kind == "load" and key in self.idle_loads
 
+    def _is_of_ignored_machine(self, entry: Entry) -> bool:
+        kind, key = self._owner(entry)
+        machine = self.running.get(key) if kind == "machine" else None
+        return machine is not None and self.omissions.ignores(machine.name)
+
     def _leave_out(self, entry: Entry) -> None:
         _check_single(entry)
         head = entry.head
@@ -114,7 +127,7 @@ class Dynamics:
         if kind == "machine" and key in self.running:
             power = self.running[key].power
         elif kind == "load" and (load := self.loads.get(key)):
-            power = load.power + load.current + load.admittance
+            power = load.nominal
         return power.real * self.grid.case.base_mva
 
     def _add_machine_model(self, entry: Entry) -> None:

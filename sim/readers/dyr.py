@@ -1,13 +1,15 @@
 """The records of a PSS/E DYR file, read and written."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from ..case import Record
 from ..errors import InputError
 from .fields import Row, identifier, layout, split_line
-from .text import FilePath, place, read_lines, show
+from .text import FilePath, parse_number, place, read_lines, show
 
 COMPOSITE = "CMLDBLU2"
 COMPOSITE_CONSTANTS = 133
@@ -19,6 +21,7 @@ _COMPOSITE_NAME = re.compile(rf"CMLD({'|'.join(SCOPES)})U([12])")
 _USER_MODELS = ("USRMDL", "USRLOD")
 _HEAD = layout("BUS MODEL ID")
 _USER_HEAD = layout("BUS TYPE ID MODEL IC IT NI NC NS NV NRI")
+_RECORD_IN_COMMENT = re.compile(r"""/\s*(\d+)[\s,]+['"]\s*(\w+)\s*['"][\s,]+['"]?\w[^/]*/""")
 
 
 @dataclass(frozen=True)
@@ -28,14 +31,15 @@ class Entry:
     fields: list[str]
     sources: list[str]  # where each field is
 
-    @property
+    @cached_property
     def head(self) -> Row:
         """The fields before the constants."""
         user = identifier(self.fields[_HEAD["MODEL"]]) in _USER_MODELS
         return Row(self.sources[0], self.fields, _USER_HEAD if user else _HEAD)
 
-    @property
+    @cached_property
     def model(self) -> str:
+        """Its name in capitals; for a user's model, the name that follows USRMDL or USRLOD."""
         return identifier(self.head.field("MODEL"))
 
     def record(self, names: Sequence[str], skip: int = 0) -> Record:
@@ -53,13 +57,17 @@ class Entry:
                 f"{head.source}: {self.model} takes {len(names)} values, "
                 f"found {len(fields)}; {cause}"
             )
-        values, circuit = [], ""
-        for name, field, source in zip(names, fields, sources, strict=True):
-            row = Row(source, [field], {name: 0})
-            if name == "CKT":
-                circuit = row.id(name)
-            # A second machine's id is text too, but matters only with a bus that no model takes.
-            values.append(0.0 if name in ("CKT", "ID2") else row.number(name))
+        row = Row(head.source, fields, {name: at for at, name in enumerate(names)})
+        # Two fields are text: a branch's circuit, which the record holds apart, and a second
+        # machine's id, which matters only with a bus that no model takes.
+        values = [
+            0.0 if name in ("CKT", "ID2") else parse_number(field)
+            for name, field in zip(names, fields, strict=True)
+        ]
+        for name, value, source in zip(names, values, sources, strict=True):
+            if math.isnan(value):
+                raise Row(source, fields, row.positions).not_a_number(name)
+        circuit = row.id("CKT") if "CKT" in names else ""
         return Record(self.model, tuple(values), head.source, circuit)
 
 
@@ -78,10 +86,24 @@ def read_entries(path: FilePath) -> Iterator[Entry]:
             if len(fields) < 2 or not entry.model[:1].isalpha():
                 start = show(" ".join(fields[:4]))
                 raise InputError(f"{sources[0]}, field MODEL: no model is named in {start}")
+            _check_comment(entry, comment)
             yield entry
             fields, sources = [], []
     if fields:
         raise InputError(f"{sources[0]}: the record has no closing slash; is the file cut short?")
+
+
+def _check_comment(entry: Entry, comment: str) -> None:
+    """Refuse another record after the slash of `entry`, as joining two files can leave one.
+
+    A copy of the same record there, kept for its old values, is a comment like any other.
+    """
+    hidden = _RECORD_IN_COMMENT.match(comment)
+    if hidden and (hidden[1], hidden[2].upper()) != (entry.fields[0], identifier(entry.fields[1])):
+        raise InputError(
+            f"{entry.sources[-1]}: a {hidden[2]} record follows the slash, where it would be a "
+            "comment; start it on a new line, or put // before it"
+        )
 
 
 def is_composite(entry: Entry) -> bool:

@@ -55,22 +55,28 @@ def layout(names: str) -> dict[str, int]:
     return {name: position for position, name in enumerate(names.split())}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Row:
     """Fields addressed by name. One that is empty or omitted takes its default, if it has any."""
 
-    source: str
+    source: str  # "file, line n", for messages
     fields: list[str]
-    positions: Mapping[str, int]
+    positions: Mapping[str, int]  # of each name among the fields
 
     def error(self, name: str, problem: str) -> InputError:
         """Return an error that points to a field."""
         return InputError(f"{self.source}, field {name}: {problem}")
 
+    def not_a_number(self, name: str) -> InputError:
+        """Return the error for a field that should hold a number, quoting what it does hold."""
+        return self.error(name, f"expected a finite number, found {show(self.field(name))}")
+
     def field(self, name: str) -> str:
         """Return a field as written; it is empty if the line, or this revision, lacks it."""
-        position = self.positions.get(name, len(self.fields))
-        return self.fields[position] if position < len(self.fields) else ""
+        try:
+            return self.fields[self.positions[name]]
+        except LookupError:
+            return ""
 
     def id(self, name: str) -> str:
         """Return an id without quotes and in capitals; a blank one is ``1``."""
@@ -83,7 +89,7 @@ class Row:
             return default
         value = parse_number(field)
         if math.isnan(value):
-            raise self.error(name, f"expected a finite number, found {show(field)}")
+            raise self.not_a_number(name)
         return value
 
     def pair(self, real: str, imaginary: str) -> complex:
@@ -100,7 +106,7 @@ class Row:
     def integer(self, name: str, default: int | None = None, among: Collection[int] = ()) -> int:
         """Return a whole number, which must be `among` those given, if any are."""
         value = self.number(name, default)
-        if value != int(value) or (among and int(value) not in among):
+        if value % 1 or (among and value not in among):
             expected = " or ".join(map(str, among)) or "a whole number"
             raise self.error(name, f"expected {expected}, found {value:g}")
         return int(value)

@@ -13,13 +13,19 @@ class _Item(NamedTuple):
     megawatts: float
 
 
+def names_in(ignore: str | Iterable[str]) -> list[str]:
+    """Return the names to leave out, in capitals. One text may hold several, between commas."""
+    text = ignore if isinstance(ignore, str) else ",".join(ignore)
+    return [name.strip().upper() for name in text.split(",") if name.strip()]
+
+
 class Omissions:
     """Collects what would be left out, so that one message can sum up all of it.
 
     Parameters
     ----------
-    ignore : iterable of str
-        The names that the user agreed to leave out, in any letter case.
+    ignore : str or iterable of str
+        The names that the user agreed to leave out, as ``names_in`` takes them.
 
     Attributes
     ----------
@@ -27,9 +33,9 @@ class Omissions:
         What was adjusted unasked, a sentence each.
     """
 
-    def __init__(self, ignore: Iterable[str]) -> None:
-        self._ignore = {name.strip().upper() for name in ignore}
-        self._needed: set[str] = set()
+    def __init__(self, ignore: str | Iterable[str]) -> None:
+        self._ignore = set(names_in(ignore))
+        self._matched: set[str] = set()  # the names, ignored or not, that apply to this case
         self._ignored: list[str] = []
         self._refused: dict[str, list[_Item]] = defaultdict(list)
         self._reasons: dict[str, str] = {}
@@ -44,7 +50,7 @@ class Omissions:
 
         `megawatts` is the power of the equipment concerned, where that is known.
         """
-        self._needed.add(name)
+        self._matched.add(name)
         if self.ignores(name):
             self._ignored.append(f"{source}: {what} [{name}]")
         else:
@@ -59,7 +65,12 @@ class Omissions:
         if self._refused:
             lines = [self._sum_up(name) for name in sorted(self._refused)]
             summary = "\n  ".join(["The case holds what the simulator does not support:", *lines])
-            raise UnsupportedError(summary, sorted(self._needed))
+            raise UnsupportedError(summary, sorted(self._matched))
+        if unmatched := sorted(self._ignore - self._matched):
+            self.remarks.append(
+                f"Nothing is left out for {', '.join(unmatched)}, since nothing in service in the "
+                "case has such a name"
+            )
         return tuple(self._ignored)
 
     def _sum_up(self, name: str) -> str:

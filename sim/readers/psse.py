@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ..case import Case, Load, Machine
+from ..case import Bus, Case, Load, Machine
 from ..errors import InputError
 from .dynamics import Dynamics
 from .dyr import read_entries
 from .omissions import Omissions
-from .raw import Grid, read_raw
-from .step_ups import with_step_ups
+from .raw import RawCase, read_raw
+from .step_ups import note_ignored_step_ups, with_step_ups
 from .text import FilePath
 
 MOST_NETTED = 0.2  # of generation: what machines with no dynamic model may carry
 
 
-def read_case(raw: FilePath, dyr: FilePath, ignore: Iterable[str] = ()) -> Case:
+def read_case(raw: FilePath, dyr: FilePath, ignore: str | Iterable[str] = ()) -> Case:
     """Read a grid and its dynamic models.
 
     Parameters
@@ -24,7 +24,7 @@ def read_case(raw: FilePath, dyr: FilePath, ignore: Iterable[str] = ()) -> Case:
         A RAW file of revision 29 to 36.
     dyr : path
         Its DYR file.
-    ignore : iterable of str
+    ignore : str or iterable of str
         What to leave out, in any letter case: DYR models, machines as ``bus:id``, and the names
         that the refusal of a case gives. ``Case.ignored`` lists what they matched.
 
@@ -41,6 +41,7 @@ def read_case(raw: FilePath, dyr: FilePath, ignore: Iterable[str] = ()) -> Case:
     """
     omissions = Omissions(ignore)
     grid = read_raw(raw, omissions)
+    note_ignored_step_ups(grid.case, grid.machine_rows, omissions)
     dynamics = Dynamics(grid, omissions)
     entries = list(read_entries(dyr))
     if not entries:
@@ -55,19 +56,9 @@ def read_case(raw: FilePath, dyr: FilePath, ignore: Iterable[str] = ()) -> Case:
     loads += _net(equipped, modelled, grid, omissions)
     ignored = omissions.settle()
 
-    plants = {machine.bus for machine in machines}
-    buses = tuple(
-        bus if bus.number in plants else replace(bus, kind="PQ") for bus in grid.case.buses
-    )
-    if not any(bus.kind == "slack" for bus in buses):
-        swing = next(bus for bus in grid.case.buses if bus.kind == "slack")
-        raise InputError(
-            f"{raw}: swing bus {swing.number} has no machine in service with a generator model; "
-            "give it one, or set IDE = 3 at another plant"
-        )
     case = replace(
         grid.case,
-        buses=buses,
+        buses=_with_kinds(raw, grid.case.buses, machines),
         loads=tuple(loads),
         machines=tuple(machines),
         ignored=ignored,
@@ -76,8 +67,25 @@ def read_case(raw: FilePath, dyr: FilePath, ignore: Iterable[str] = ()) -> Case:
     return with_step_ups(case, grid.machine_rows, omissions)
 
 
+def _with_kinds(
+    raw: FilePath, buses: Sequence[Bus], machines: Sequence[Machine]
+) -> tuple[Bus, ...]:
+    """Return `buses`, with each that keeps none of its machines made a load bus."""
+    plants = {machine.bus for machine in machines}
+    swings = [bus.number for bus in buses if bus.kind == "slack"]
+    if plants.isdisjoint(swings):
+        raise InputError(
+            f"{raw}: swing bus {swings[0]} has no machine in service with a generator model; "
+            "give it one, or set IDE = 3 at another plant"
+        )
+    return tuple(
+        bus if bus.kind == "PQ" or bus.number in plants else replace(bus, kind="PQ")
+        for bus in buses
+    )
+
+
 def _net(
-    machines: Sequence[Machine], modelled: set[str], grid: Grid, omissions: Omissions
+    machines: Sequence[Machine], modelled: set[str], grid: RawCase, omissions: Omissions
 ) -> list[Load]:
     """Return a negative load for each machine that is ignored or is not among the `modelled`."""
     megawatts = {m.name: m.power.real * grid.case.base_mva for m in machines}

@@ -6,20 +6,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
 from ..case import Branch, Bus, Case
 from ..errors import InputError
 from .fields import Row, identifier
 from .omissions import Omissions
-from .raw_branches import BusTable, read_branches, stored_voltage
+from .raw_branches import read_branches
+from .raw_buses import BusTable, stored_voltage
 from .raw_injections import Key, read_loads, read_machine
-from .raw_layout import RawFile, split_raw
+from .raw_sections import RawFile, split_raw
 from .text import FilePath
 
 _KINDS: dict[int, Literal["PQ", "PV", "slack"]] = {1: "PQ", 2: "PV", 3: "slack"}
 
 
 @dataclass(frozen=True)
-class Grid:
+class RawCase:
     """A RAW file's case, and what a DYR file needs to find equipment in it.
 
     The two mappings cover equipment out of service too.
@@ -30,7 +34,7 @@ class Grid:
     load_groups: dict[Key, dict[str, int]]  # each load's "owner", "zone" and "area"
 
 
-def read_raw(path: FilePath, omissions: Omissions) -> Grid:
+def read_raw(path: FilePath, omissions: Omissions) -> RawCase:
     """Read a RAW file of revision 29 to 36, noting in ``omissions`` what cannot be modelled."""
     raw = split_raw(path)
     table = BusTable(raw.rows("bus"))
@@ -74,18 +78,13 @@ def read_raw(path: FilePath, omissions: Omissions) -> Grid:
             if key[0] in kept
         ),
     )
-    for machine in case.machines:
-        row = machines[machine.bus, machine.id]
-        if row.pair("RT", "XT") and omissions.ignores("STEPUP"):
-            what = f"a step-up transformer (RT, XT) inside the record of machine {machine.name}"
-            omissions.add("STEPUP", row.source, what)
     # Where an id is used twice, the record in service comes last and wins.
-    generator_rows = (*raw.rows("generator"), *machines.values())
-    load_rows = (*raw.rows("load"), *loads.values())
-    return Grid(
+    machine_rows = {_key(row): row for row in raw.rows("generator")} | machines
+    load_rows = {_key(row): row for row in raw.rows("load")} | loads
+    return RawCase(
         case,
-        machine_rows={_key(row): row for row in generator_rows},
-        load_groups={_key(row): _groups(row, table) for row in load_rows},
+        machine_rows=machine_rows,
+        load_groups={key: _groups(row, table) for key, row in load_rows.items()},
     )
 
 
@@ -94,6 +93,7 @@ def _key(row: Row) -> Key:
 
 
 def _in_service(rows: Sequence[Row], table: BusTable, what: str) -> dict[Key, Row]:
+    """Return the records of loads or machines that are in service at a live bus."""
     found: dict[Key, Row] = {}
     for row in rows:
         if not (row.in_service() and table.live(table.find(row))):
@@ -105,7 +105,10 @@ def _in_service(rows: Sequence[Row], table: BusTable, what: str) -> dict[Key, Ro
 
 
 def _groups(load: Row, table: BusTable) -> dict[str, int]:
-    bus = table.rows.get(_key(load)[0], load)  # a load out of service need not have its bus
+    """Return a load's owner, zone and area, each of which is by default its bus's."""
+    bus = table.rows.get(
+        abs(load.integer("I")), load
+    )  # a load out of service need not have its bus
     return {
         name.lower(): (load if load.field(name) else bus).integer(name, 1)
         for name in ("OWNER", "ZONE", "AREA")
@@ -116,14 +119,12 @@ def _main_island(
     table: BusTable, branches: Sequence[Branch], equipped: set[int], omissions: Omissions
 ) -> set[int]:
     """Return the buses of the largest island that has a swing bus."""
-    from scipy.sparse import coo_array  # here, so that only reading a case pays for the import
-    from scipy.sparse.csgraph import connected_components
-
     ends = [bus for branch in branches for bus in (branch.from_bus, branch.to_bus)]
     numbers = dict.fromkeys([*filter(table.live, table.rows), *ends])  # the star buses come last
     index = {number: position for position, number in enumerate(numbers)}
-    positions = [index[bus] for bus in ends]
-    links = coo_array(([1] * len(branches), (positions[::2], positions[1::2])), (len(index),) * 2)
+    f = [index[branch.from_bus] for branch in branches]
+    t = [index[branch.to_bus] for branch in branches]
+    links = coo_array(([1] * len(branches), (f, t)), shape=(len(index), len(index)))
     members = defaultdict(list)
     for number, label in zip(numbers, connected_components(links, directed=False)[1], strict=True):
         members[label].append(number)
@@ -139,6 +140,7 @@ def _main_island(
 
 
 def _note_unsupported_devices(raw: RawFile, table: BusTable, omissions: Omissions) -> None:
+    # The section, the name under which it is ignored, and the field that is 0 if a device is off.
     for section, name, status, default in (
         ("two-terminal DC", "HVDC", "MDC", 0),
         ("VSC DC", "HVDC", "MDC", 1),
@@ -155,6 +157,7 @@ def _note_unsupported_devices(raw: RawFile, table: BusTable, omissions: Omission
 
 
 def _shunts(raw: RawFile, table: BusTable) -> dict[int, complex]:
+    """Return each bus's admittance to ground, pu. A switched shunt is held at BINIT."""
     shunts: dict[int, complex] = defaultdict(complex)
     fixed = "bus" if raw.revision <= 30 else "fixed shunt"
     for section, susceptance in (fixed, "BL"), ("switched shunt", "BINIT"):
@@ -165,5 +168,6 @@ def _shunts(raw: RawFile, table: BusTable) -> dict[int, complex]:
 
 
 def _regulated_bus(row: Row, table: BusTable, kept: set[int]) -> int:
+    """Return a generator's IREG, or its own bus if that is 0 or is left out of the case."""
     remote = table.find(row, "IREG") if row.integer("IREG", 0) else 0
     return remote if remote in kept else table.find(row)

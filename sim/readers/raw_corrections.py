@@ -1,12 +1,13 @@
 """Impedance correction tables: a factor on a transformer's impedance, by its ratio or its angle."""
 
-from bisect import bisect_right
 from collections import defaultdict
 from itertools import pairwise
 
+import numpy as np
+
 from .fields import Row
 from .omissions import Omissions
-from .raw_layout import RawFile, continues_table
+from .raw_sections import RawFile, continues_table
 
 _Point = tuple[float, complex]  # a ratio in pu or an angle in degrees, and the factor there
 
@@ -16,7 +17,7 @@ class Corrections:
 
     def __init__(self, raw: RawFile, omissions: Omissions) -> None:
         self._omissions = omissions
-        self._complex = raw.revision >= 34
+        self._complex = raw.revision >= 34  # whether a point has two fields for its factor
         self._lines: dict[int, list[Row]] = defaultdict(list)
         number = 0
         for row in raw.rows("impedance correction"):
@@ -34,9 +35,11 @@ class Corrections:
             self._omissions.add("ZTABLE", winding.source, f"impedance correction by table {number}")
             self._omissions.explain("ZTABLE", "the file lacks the table")
             return 1
-        points = self._points(number)
-        by_angle = points[0][0] <= 0 or points[-1][0] > 2  # no table of ratios reaches so far
-        return _interpolate(points, winding.number("ANG", 0) if by_angle else ratio)
+        settings, factors = zip(*self._points(number), strict=True)
+        by_angle = settings[0] <= 0 or settings[-1] > 2  # no table of ratios reaches so far
+        return complex(
+            np.interp(winding.number("ANG", 0) if by_angle else ratio, settings, factors)
+        )
 
     def _points(self, number: int) -> list[_Point]:
         positions = {"T": 0, "F": 1, "Im(F)": 2} if self._complex else {"T": 0, "F": 1}
@@ -51,12 +54,3 @@ class Corrections:
             problem = f"table {number} needs ratios or angles that ascend, with positive factors"
             raise self._lines[number][0].error("T", problem)
         return points
-
-
-def _interpolate(points: list[_Point], at: float) -> complex:
-    """Return the factor on straight lines between the points, and level beyond the two ends."""
-    above = bisect_right(points, at, key=lambda point: point[0])
-    if above in (0, len(points)):
-        return points[max(above - 1, 0)][1]
-    (t0, f0), (t1, f1) = points[above - 1], points[above]
-    return f0 + (f1 - f0) * (at - t0) / (t1 - t0)

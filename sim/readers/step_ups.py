@@ -10,10 +10,21 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ..case import Branch, Bus, Case, Machine
+from ..powerflow import solve_power_flow
 from .fields import Row
 from .omissions import Omissions
-from .raw_branches import first_internal_bus, nonzero
+from .raw_buses import first_internal_bus
 from .raw_injections import Key
+from .raw_transformers import nonzero
+
+
+def note_ignored_step_ups(case: Case, rows: Mapping[Key, Row], omissions: Omissions) -> None:
+    """List the step-ups of the generator records `rows`, if the user leaves them out."""
+    for machine in case.machines:
+        row = rows[machine.bus, machine.id]
+        if row.pair("RT", "XT") and omissions.ignores("STEPUP"):
+            what = f"a step-up transformer (RT, XT) inside the record of machine {machine.name}"
+            omissions.add("STEPUP", row.source, what)
 
 
 def with_step_ups(case: Case, rows: Mapping[Key, Row], omissions: Omissions) -> Case:
@@ -22,11 +33,9 @@ def with_step_ups(case: Case, rows: Mapping[Key, Row], omissions: Omissions) -> 
     The power flow is solved as PSS/E sees it. Every machine is then set to hold its own terminals
     at the voltage that results, so that the larger network has the same solution.
     """
-    stepped = {key for key, row in rows.items() if row.pair("RT", "XT")}
-    stepped &= {(machine.bus, machine.id) for machine in case.machines}
+    stepped = {(m.bus, m.id) for m in case.machines if rows[m.bus, m.id].pair("RT", "XT")}
     if not stepped or omissions.ignores("STEPUP"):
         return case
-    from ..powerflow import solve_power_flow  # most cases are read without scipy's solvers
 
     flow = solve_power_flow(case)
     direct = {m.bus for m in case.machines if (m.bus, m.id) not in stepped}
@@ -37,13 +46,14 @@ def with_step_ups(case: Case, rows: Mapping[Key, Row], omissions: Omissions) -> 
         high, key = buses[machine.bus], (machine.bus, machine.id)
         voltage, power = complex(flow.voltage[case.index[high.number]]), complex(generation)
         if key not in stepped:
-            machines.append(_holding(machine, high.number, voltage, power, 0))
+            machines.append(_holding(machine, high.number, voltage, power, loss=0))
             continue
         branch = _transformer(machine, rows[key], number, case.base_mva)
+        # The current at the terminals gives their voltage, and the transformer's loss.
         current = (power / voltage).conjugate() * branch.tap
         terminal = voltage / branch.tap + branch.impedance * current
         loss = branch.impedance * abs(current) ** 2
-        moved = _holding(machine, number, terminal, power + loss, loss.imag)
+        moved = _holding(machine, number, terminal, power + loss, loss=loss.imag)
         machines.append(replace(moved, high_side=high.number))
         branches.append(branch)
         # A swing bus that keeps no machine hands its role to the first one's terminals.

@@ -1,7 +1,7 @@
 """Text and numbers from a file, for every reader."""
 
 import math
-import re
+from functools import lru_cache
 from io import BytesIO, TextIOWrapper
 from os import PathLike
 from pathlib import Path
@@ -12,8 +12,6 @@ FilePath = str | PathLike[str]
 
 MAX_BYTES = 256 * 2**20
 LARGEST_NUMBER = 1e100  # so that the product of two numbers read is finite
-
-_NUMBER = re.compile(r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[ed][-+]?\d++)?", re.ASCII | re.IGNORECASE)
 
 
 def read_bytes(path: FilePath) -> bytes:
@@ -34,17 +32,22 @@ def read_lines(path: FilePath) -> list[str]:
 
     Bytes of another code page are replaced, since only names and comments can hold them.
     """
-    text = TextIOWrapper(BytesIO(read_bytes(path)), encoding="utf-8-sig", errors="replace").read()
+    text = TextIOWrapper(BytesIO(read_bytes(path)), encoding="utf-8", errors="replace").read()
+    text = text.replace("\N{BYTE ORDER MARK}", "")  # files that were joined have one each
     if "\0" in text:
         raise InputError(f"{path}: holds NUL bytes, as binary or UTF-16 does; save it as UTF-8")
     return text.rstrip("\x1a").split("\n")  # DOS programs end a file with Ctrl-Z
 
 
+@lru_cache(maxsize=4096)  # most numbers in a case are the same few
 def parse_number(text: str) -> float:
     """Return a decimal number, with an E or a Fortran D exponent, or NaN if ``text`` is none."""
-    if not _NUMBER.fullmatch(text):
+    if "_" in text or not text.isascii():  # Python's float takes 1_000, and other scripts' digits
         return math.nan
-    value = float(text.lower().replace("d", "e"))
+    try:
+        value = float(text.replace("D", "E").replace("d", "e"))
+    except ValueError:
+        return math.nan
     return value if abs(value) <= LARGEST_NUMBER else math.nan
 
 
