@@ -1,11 +1,19 @@
+import math
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from clmcheck.sim.case import Branch, Bus, Case, Load, Machine, Record
 from clmcheck.sim.models.loads.constants import DEFAULTS
+from clmcheck.sim.readers.psse import read_case
 from clmcheck.sim.rts96 import rts96
 from clmcheck.sim.simulator import Simulator
 from clmcheck.sim.system import System
+
+SAMPLES = Path(__file__).parent / "samples"
 
 
 @pytest.fixture(scope="session")
@@ -43,3 +51,51 @@ def radial():
         )
 
     return build
+
+
+@pytest.fixture
+def read_raw_text(tmp_path):
+    """Reads a text as `case.raw`, with the models of the five-bus sample."""
+
+    def read(text, ignore=(), encoding="utf-8"):
+        (tmp_path / "case.raw").write_bytes(text.encode(encoding))
+        return read_case(tmp_path / "case.raw", SAMPLES / "five_bus.dyr", ignore)
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def andes_cases():
+    """The folder of public cases in the andes wheel, found without importing it."""
+    if not (spec := find_spec("andes")):
+        pytest.skip("andes is not installed")
+    return Path(spec.origin).parent / "cases"
+
+
+@pytest.fixture(scope="session")
+def errors_from_andes():
+    """Gives each channel's largest difference between `ours` (channels, frames) and ANDES's run.
+
+    ANDES is slow, so `samples/andes/` holds some channels and frames of each run. Under
+    CLMCHECK_FULL, `run_andes` is called: all of its figures are compared, and the sample is
+    checked against them, or written if it is missing.
+    """
+
+    def thinned(traces):
+        channels, frames = traces.shape
+        kept = [frame for frame in range(frames) if frame <= 30 or frame % 3 == 0]
+        return traces[:: math.ceil(channels / 24), kept]
+
+    def errors(name, ours, run_andes):
+        sample = SAMPLES / "andes" / f"{name}.csv"
+        if not os.environ.get("CLMCHECK_FULL"):
+            return abs(thinned(ours) - np.loadtxt(sample, delimiter=",").T).max(axis=1)
+        andes = pytest.importorskip("andes")
+        theirs = run_andes(andes)
+        if not sample.exists():
+            source = f"Computed by ANDES {andes.__version__}, in pu, and thinned: see conftest.py."
+            np.savetxt(sample, thinned(theirs).T, fmt="%.6f", delimiter=",", header=source)
+        assert pytest.approx(thinned(theirs), abs=1e-5) == np.loadtxt(sample, delimiter=",").T
+        return abs(ours - theirs).max(axis=1)
+
+    return errors

@@ -128,6 +128,31 @@ def test_shares_that_do_not_sum_to_one_are_reported(unit):
     assert not adjustment.suspect
 
 
+@pytest.mark.parametrize("name", ["EXAC2", "ESAC6A", "EXPIC1", "IEEET1", "IEEET2", "ESDC2A"])
+def test_an_exciters_saturation_that_falls_is_reported(unit, name):
+    (adjustment,) = Simulator(unit(name, SE1=0.3, SE2=0.1)).adjustments
+    assert "saturation does not rise" in adjustment.sentence
+    assert Simulator(unit(name, SE1=0, SE2=0)).adjustments == ()
+
+
+@pytest.mark.parametrize("name", ["GENROU", "GENROE", "GENSAL", "GENSAE"])
+def test_a_machines_saturation_that_falls_is_reported(radial, name):
+    given = MODELS["GENROU"].parameters(*GENROU)._replace(S10=0.3, S12=0.1)
+    values = [getattr(given, field) for field in MODELS[name].parameters._fields]
+    (adjustment,) = Simulator(radial(models={name: values})).adjustments
+    assert (adjustment.model, adjustment.suspect) == (name, False)
+    assert "saturation does not rise" in adjustment.sentence
+
+
+@pytest.mark.parametrize(
+    ("name", "lag"),
+    [("EXST1", "TF"), ("ESST1A", "TF"), ("ESAC1A", "TF"), ("EXDC2", "TF"), ("IEEET2", "TF1")],
+)
+def test_rate_feedback_without_its_lag_is_reported(unit, name, lag):
+    (adjustment,) = Simulator(unit(name, KF=0.03, **{lag: 0})).adjustments
+    assert f"rate feedback is off in spite of KF, since {lag} = 0" in adjustment.sentence
+
+
 def test_a_turbine_is_limited_on_its_own_rating(unit):
     (adjustment,) = Simulator(unit("GGOV1", Trate=64)).adjustments
     assert widened_to(adjustment, "Ldref") == 80 / 64

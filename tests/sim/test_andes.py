@@ -1,19 +1,15 @@
 """Faults on the public cases of the installed andes wheel, with ANDES as a second simulator."""
 
 import re
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pytest
 
 from clmcheck.sim import Fault, Simulator, System, read_case
 
-andes = pytest.importorskip("andes")
 
-FOLDER = Path(andes.__file__).parent / "cases"
-
-
-def andes_voltages(raw, dyr, ours, fault, times):
+def andes_voltages(andes, raw, dyr, ours, fault, times):
     """ANDES's bus voltages at `times`, with three of its choices set as they are here."""
     system = andes.load(
         str(raw), addfile=str(dyr), setup=False, no_output=True, default_config=True
@@ -38,24 +34,25 @@ def andes_voltages(raw, dyr, ours, fault, times):
     return np.array([np.interp(times - 1e-9, series.t, v) for v in series.y[:, system.Bus.v.a].T])
 
 
-@pytest.mark.parametrize(
-    ("raw", "dyr", "fault"),
-    [
-        ("kundur/kundur.raw", "kundur/kundur_full.dyr", Fault(8, impedance=0.2j)),
-        ("npcc/npcc.raw", "npcc/npcc_full.dyr", Fault(30, impedance=0.1j)),
-        ("wecc/wecc.raw", "wecc/wecc_gencls.dyr", Fault(30, impedance=0.05j)),
-        ("wecc/wecc.raw", "wecc/wecc_full.dyr", Fault(77, impedance=0.005j)),
-        ("ieee14/ieee14.raw", "ieee14/ieee14.dyr", Fault(9, impedance=0.1j)),
-    ],
-    ids=["kundur", "npcc", "wecc-classical", "wecc", "ieee14"],
-)
-def test_a_fault_on_a_whole_case_agrees_with_andes(raw, dyr, fault):
-    raw, dyr = FOLDER / raw, FOLDER / dyr
+CASES = {
+    "kundur": ("kundur/kundur.raw", "kundur/kundur_full.dyr", Fault(8, impedance=0.2j)),
+    "npcc": ("npcc/npcc.raw", "npcc/npcc_full.dyr", Fault(30, impedance=0.1j)),
+    "wecc_classical": ("wecc/wecc.raw", "wecc/wecc_gencls.dyr", Fault(30, impedance=0.05j)),
+    "wecc": ("wecc/wecc.raw", "wecc/wecc_full.dyr", Fault(77, impedance=0.005j)),
+    "ieee14": ("ieee14/ieee14.raw", "ieee14/ieee14.dyr", Fault(9, impedance=0.1j)),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_fault_on_a_whole_case_agrees_with_andes(andes_cases, errors_from_andes, name):
+    raw, dyr, fault = CASES[name]
+    raw, dyr = andes_cases / raw, andes_cases / dyr
     ignore = ["Toggle"] if "Toggle" in dyr.read_text() else []
     simulator = Simulator(read_case(raw, dyr, ignore), static_load="impedance")
     run = simulator.run(System(), fault, seconds=5)
     V = run.output("V")[0]
-    error = abs(V - andes_voltages(raw, dyr, simulator, fault, run.times)).max()
+    peer = partial(andes_voltages, raw=raw, dyr=dyr, ours=simulator, fault=fault, times=run.times)
+    error = errors_from_andes(name, V, peer).max()
     print(f"{error:.1e} in a sag of {np.ptp(V, axis=1).max():.2f}")
     assert np.ptp(V, axis=1).max() > 0.05
     assert error < 2e-3
@@ -81,9 +78,9 @@ ESAC1A_FOR_ANDES = "ESAC1A 0.02 2 0.5 7 -7 100 0.05 99 -99 0.8 2 0.05 4 0.3 0.2 
 
 @pytest.mark.filterwarnings("ignore:invalid value encountered in sqrt")  # in ANDES's ESAC1A
 @pytest.mark.parametrize("name", CONTROLS)
-def test_a_control_agrees_with_andes(tmp_path, name):
-    raw, dyr = FOLDER / "kundur/kundur.raw", tmp_path / "controls.dyr"
-    original = (FOLDER / "kundur/kundur_full.dyr").read_text()
+def test_a_control_agrees_with_andes(andes_cases, errors_from_andes, tmp_path, name):
+    raw, dyr = andes_cases / "kundur/kundur.raw", tmp_path / "controls.dyr"
+    original = (andes_cases / "kundur/kundur_full.dyr").read_text()
     generators = re.findall(r"\d+ 'GENROU'[^/]*/", original)
     fault = Fault(8, impedance=0.05j)
 
@@ -104,6 +101,7 @@ def test_a_control_agrees_with_andes(tmp_path, name):
     if name == "ESAC1A":
         write([ESAC1A_FOR_ANDES])
     V = run.output("V")[0]
-    error = abs(V - andes_voltages(raw, dyr, simulator, fault, run.times)).max()
+    peer = partial(andes_voltages, raw=raw, dyr=dyr, ours=simulator, fault=fault, times=run.times)
+    error = errors_from_andes(f"kundur_{name}", V, peer).max()
     print(f"{error:.1e}")
     assert error < min(1e-3, abs(V - without).max() / 10)

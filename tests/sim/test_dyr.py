@@ -1,6 +1,5 @@
 import pickle
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -56,6 +55,8 @@ SAME_MODELS = {
     "comments": "@! it's a title\n" + DYR.replace(" /", "/ it's 1, 2 /\n// 2 'IEESGO' 1 /"),
     "# comments": "#--- it's a title ---\n" + DYR.replace("\n  ", "\n # reactances\n"),
     "comment inside": DYR.replace("\n  ", "\n// reactances\n"),
+    "two files joined, each with a BOM": "\ufeff" + DYR.replace("\n2", "\n\ufeff2", 1),
+    "old values after the slash": DYR.replace("2.0 /", "2.0 / 2 'GENCLS' 1 4.0 2.0 /"),
     "Fortran": DYR.replace("3.5", "0.35D+01").replace("0.04", ".4E-1") + "\x1a",
     "load out of service": DYR + "5 'CLODBL' 2 1 2 /",
     "reordered": "/\n".join(reversed(DYR.split("/\n"))) + "/",
@@ -74,6 +75,7 @@ MISTAKES = {
     "line 5, field H: .*a blank": DYR.replace("1 3.0", "1,,"),
     "line 5: GENCLS takes 2 values, found 1; field D": DYR.replace("3.0 2.0", "3.0"),
     "line 5: .*slash": DYR.replace("2.0 /", "2.0"),
+    "line 3: a TGOV1 record follows the slash": DYR.replace("5.0 /\n", "5.0 /"),
     "line 6: .*no closing slash": DYR.removesuffix("/\n"),
     "line 2: the AC7B record .* no slash": "1 'AC7B' 1 0.5\n" + DYR,
     "line 7, field ID: .*no machine 3:1": DYR + "3 'GENCLS' 1 1 1 /",
@@ -139,6 +141,18 @@ def test_supported_models_and_machines_can_be_ignored_too(read):
     assert models(case) == {"1:1": models(read())["1:1"][:2]}
     assert case.buses[1] == replace(read().buses[1], kind="PQ")
     assert len(case.ignored) == 3
+    assert case.remarks[0].startswith("Nothing is left out for ABSENT,")
+
+
+def test_one_text_may_hold_the_names_to_ignore(read):
+    assert read(ignore="tgov1, SEXS") == read(ignore=["TGOV1", "SEXS"]) != read()
+
+
+def test_an_ignored_machine_takes_its_unsupported_models_with_it(read):
+    text = DYR.replace("'GENCLS' G2", "'WT3G1' G2")
+    assert read(text, ["2:G2"]).loads[-1] == Load(2, "GENG2", -0.25 - 0.04j)
+    with pytest.raises(InputError, match="WT3G1: 1 record"):
+        read(text, ["2:1"])
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -182,8 +196,7 @@ def test_real_composite_records(reference_data, name, mva, frcel):
     assert (scope, record.values[0], record.values[-1]) == ("bus", mva, frcel)
 
 
-def test_kundur_holds_a_record_that_is_no_model():
-    pytest.importorskip("andes")
-    folder = files("andes") / "cases/kundur"
+def test_kundur_holds_a_record_that_is_no_model(andes_cases):
+    folder = andes_cases / "kundur"
     with pytest.raises(InputError, match=r"(?s)line 37: model TOGGLE.*ignore=\['TOGGLE'\]$"):
         read_case(str(folder / "kundur.raw"), str(folder / "kundur_full.dyr"))

@@ -57,6 +57,26 @@ def test_line_trip(reference_data, name, dyr, csv, columns):
     assert all(error < BOUNDS[column.split(":")[0]] for column, error in errors.items()), errors
 
 
+def test_the_field_voltage_of_psse_answers_a_voltage_that_is_held_over_each_step(reference_data):
+    """So it lags PSS/E's own voltage by half a step, and cannot be met more closely than that."""
+    from scipy.signal import lsim
+
+    _, table = read(reference_data / "psse/EXST1")
+    V, efd = table[200:1400, 2].copy(), table[200:1400, 6]  # from just before the trip, for 6 s
+    Vref = V[0]
+    V[0] = V[1]  # the file lacks the sample just after the trip
+    # KA (1 + s TC) / ((1 + s TR) (1 + s TB) (1 + s TA)), under the ceiling Vt VRMAX
+    exciter = [200 * 10, 200], np.polymul(np.polymul([0.01, 1], [20, 1]), [0.1, 1])
+
+    def error(interp):
+        _, change, _ = lsim(exciter, Vref - V, 0.005 * np.arange(len(V)), interp=interp)
+        return abs(np.minimum(efd[0] + change, 6 * V) - efd).max()
+
+    smooth, held = error(interp=True), error(interp=False)
+    print(f"{smooth:.1e} between samples, {held:.1e} held")
+    assert held < 0.007 < 0.035 < smooth
+
+
 def without_saturation(machine):
     (genrou,) = machine.models
     return replace(machine, models=(replace(genrou, values=(*genrou.values[:12], 0, 0)),))

@@ -1,7 +1,5 @@
 """Public cases from the installed andes wheel."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -10,9 +8,6 @@ from clmcheck.sim.readers.psse import read_case
 from clmcheck.sim.simulator import Simulator
 from clmcheck.sim.system import System
 
-andes = pytest.importorskip("andes")
-
-FOLDER = Path(andes.__file__).parent / "cases"
 # The files, and what they hold that is not supported.
 CASES = {
     "kundur": ("kundur/kundur.raw", "kundur/kundur_full.dyr", "Toggle"),
@@ -25,14 +20,11 @@ CASES = {
 }
 
 
-def read(name):
-    raw, dyr, ignore = CASES[name]
-    return read_case(FOLDER / raw, FOLDER / dyr, ignore.split())
-
-
 @pytest.mark.parametrize("name", CASES)
-def test_a_public_case_starts_flat_and_converges_through_bolted_faults(name):
-    built, rng = Simulator(read(name)), np.random.default_rng(0)
+def test_a_public_case_starts_flat_and_converges_through_bolted_faults(andes_cases, name):
+    raw, dyr, ignore = CASES[name]
+    built = Simulator(read_case(andes_cases / raw, andes_cases / dyr, ignore))
+    rng = np.random.default_rng(0)
     quarter = max(len(built.load_buses) // 4, 1)
     mixed = [System(tuple(rng.permutation(built.load_buses)[:quarter].tolist())) for _ in range(7)]
     V = built.run([System(), *mixed], seconds=10).output("V")

@@ -1,9 +1,9 @@
+"""What is read from a RAW file, however it is written."""
+
 import cmath
 import math
 import re
-import time
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +11,8 @@ import pytest
 
 from clmcheck.sim.case import Load
 from clmcheck.sim.errors import InputError
-from clmcheck.sim.network import admittance_matrix
 from clmcheck.sim.powerflow import solve_power_flow
 from clmcheck.sim.readers.psse import read_case
-from clmcheck.sim.readers.text import MAX_BYTES
 
 SAMPLES = Path(__file__).parent / "samples"
 RAW = (SAMPLES / "five_bus.raw").read_text()
@@ -24,12 +22,13 @@ STAR = 1_000_001
 
 
 @pytest.fixture
-def read(tmp_path):
-    def read(text=RAW, ignore=(), encoding="utf-8"):
-        (tmp_path / "case.raw").write_bytes(text.encode(encoding))
-        return read_case(tmp_path / "case.raw", DYR, ignore)
+def read(read_raw_text):
+    return lambda text=RAW, *more, **options: read_raw_text(text, *more, **options)
 
-    return read
+
+def revised(revision):
+    """The sample in the layout of another revision."""
+    return (SAMPLES / f"revisions/{revision}.raw").read_text()
 
 
 def edit(old, new, text=RAW):
@@ -118,48 +117,10 @@ def test_a_power_factor_sets_the_reactive_limits(read):
     assert (unit.q_min, unit.q_max) == pytest.approx((-0.375, 0.375))
 
 
-def revised(revision):
-    """The sample in the layout of revision 34, 35 or 36."""
-    text = "@!IC,SBASE,REV\n" + edit(" 33, 0, 1,", f" {revision}, 0, 1,")
-    system = 'GENERAL, THRSHZ=0.0001\nRATING, 1, "A", "SET 1"\n0 / BEGIN BUS DATA\n@! I,\'NAME\n'
-    text = edit("1,'NORTH'", system + "1,'NORTH'", text)
-    text = text.replace(" 0.04, ", " 0.04, 'LINE', " + "500, " * 9)
-    text = edit("1.025, 0.0, 0.0, ", "1.025, 0.0, 0.0, " + "500, " * 9, text)
-    text = edit("BEGIN TRANSFORMER", "\n0 / END OF SWITCHING DEVICE DATA", text)
-    if revision == 36:
-        text = edit("BEGIN GENERATOR DATA", "\n'DROOP', 1, 4\n0 / BEGIN GENERATOR DATA", text)
-        text = edit("BEGIN BRANCH DATA", "\n'SET', 'AIR', 500\n0 / BEGIN BRANCH DATA", text)
-        text = edit("' ', 12.0,", "' ', 12.0, 'BANK', 1,", text)
-    if revision >= 35:
-        text = re.sub(r"(1\.0[12], [04],)( \d+\.0,)", r"\1 0,\2", text)
-        text = edit("0, 0, 1.1, 0.9", "0, 0, 0, 1.1, 0.9", text)
-        text = edit("5, 1, 0, 1, 1.05, 0.95, 0,", "5, '1', 1, 0, 1, 1.05, 0.95, 0, 0,", text)
-    return text
-
-
-def older(revision):
-    """The sample in the layout of revision 29, 30 or 31."""
-    text = edit("5, 1, 0, 1, 1.05", "5, 1, 1.05", edit(" 33, 0, 1,", f" {revision}, 0, 1,"))
-    text = text[: text.index("0 / END OF GNE")]
-    if revision == 29:
-        text = edit("0, 100.0,' '", "0,' '", text)
-    if revision <= 30:
-        bus = r"(?m)^(\d,'[A-Z]+', [\d.]+, \d,)( \d, \d,)( \d),(.*)"
-        text = re.sub(bus, r"\1 0, 0,\2\4,\3", text)
-        text = edit("230.0, 1, 0, 0, 2", "230.0, 1, 1.0, 15.0, 2", text)
-        text = re.sub(r"(?s)4,'1 ', 1, 1.0, 15.0.*?GENERATOR DATA\n", "", text)
-        text, shunts = text[: text.index("5, 1, 1.05")], text[text.index("5, 1, 1.05") :]
-        text = edit("BEGIN IMPEDANCE CORRECTION DATA\n", "\n" + shunts, text)
-    return text
-
-
 SAME_CASE = {
-    "revision 29": older(29),
-    "revision 36": revised(36),
-    "revision 30": older(30),
-    "revision 30, unnamed": edit(" 30, 0, 1,", ", 0, 1,", older(30)),
-    "revision 31": older(31),
-    "revision 31, in the comment": edit(" 31, 0, 1, 50.0 /", ",,, 50 / PSS(tm)E-31.2", older(31)),
+    **{f"revision {number}": revised(number) for number in (29, 30, 31, 34, 35, 36)},
+    "revision 30, unnamed": edit(" 30, 0, 1,", ", 0, 1,", revised(30)),
+    "revision 31, in the comment": edit(" 31, 0, 1, 50.0 /", ",,, 50 / PSS(tm)E-31.2", revised(31)),
     "a title of numbers": edit("FIVE BUSES", "2019 PEAK 1 2"),
     "a # comment": add("LOAD", "# it's a note"),
     **{
@@ -173,13 +134,14 @@ SAME_CASE = {
     },
     "revision 32": edit(" 33, 0, 1,", " 32, 0, 1,"),
     "no revision": edit(" 33, 0, 1,", ", 0, 1,"),
-    "revision 34": revised(34),
-    "revision 35": revised(35),
     "blanks": RAW.replace(",", " "),
     "tabs": RAW.replace(", ", "\t"),
     "CRLF": RAW.replace("\n", "\r\n"),
     "BOM": "\ufeff" + RAW,
     "double quotes": RAW.replace("'", '"'),
+    "padded by a spreadsheet": RAW.replace("\n", ",,,\n").replace("LOAD DATA,,,", "\n,,,") + ",,,",
+    "a record that ends sooner": edit("0.0, 0.0, 0.0, 0.0, 6\n", "0.0, 0.0, 0.0, 0.0\n"),
+    "a record that ends later": edit("0.0, 0.0, 0.0, 0.0, 6\n", "0.0, 0.0, 0.0, 0.0, 6, 1\n"),
     "no Q": RAW.removesuffix("\nQ\n"),
     "early Q": RAW[: RAW.index("0 / END OF GNE")] + "Q",
     "no comments": re.sub("/.*", "", RAW),
@@ -312,105 +274,3 @@ def test_everything_unsupported_is_listed_at_once_and_can_be_ignored(read):
     assert len(case.ignored) == 11
     assert case.loads[-1].power == pytest.approx(0.05)
     assert replace(case, ignored=(), loads=case.loads[:-1]) == read()
-
-
-MISTAKES = {
-    "line 1, field REV": edit(" 33,", " 37,"),
-    "line 3: .* title line seems to be missing": edit("BUSES\n\n", "BUSES\n"),
-    "line 2: .* title line seems to be missing": edit("FIVE BUSES\n\n", ""),
-    "field RMIDNT: .* no record of revision 33": edit(" 31, 0,", ", 0,", older(31)),
-    "field RMIDNT: .* no record of revision 31": edit(" 33, 0,", " 31, 0,"),
-    "those of revision 30": edit(" 30, 0,", " 33, 0,", older(30)),
-    "no record of revision 30": edit(" 33, 0,", " 30, 0,"),
-    "line 1, field REV: .* 28": edit(", 33, 0, 1, 50.0 /", " / PSS/E-28.5"),
-    "revision 23 and older": edit("1,'NORTH', 20.0, 3,", "1, 3, 0, 0, 'NORTH', 20.0,"),
-    "field T: table 1 needs": corrected("1, 1.1, 1, 0.9, 1"),
-    "field GTAP": edit("0.3, 0.0, 0.0, 1.0", "0.3, 0.0, 0.1, 230"),
-    "line 1, field IC": edit("0, 100.0", "1, 100.0"),
-    "line 4: the quote": edit("'NORTH'", "'NORTH"),
-    "line 5, field I: bus 1 is also at .*line 4": edit("2,'SOUTH'", "1,'SOUTH'"),
-    "line 11, field PL: .*'5O.0'": edit("7, 50.0", "7, 5O.0"),
-    "line 11, field PL: .*'nan'": edit("7, 50.0", "7, nan"),
-    "line 13, field ID: load 4:1 is also": edit("4,'A '", "4,'1 '"),
-    "line 21, field MBASE": edit("150.0", "0"),
-    "line 21, field QT": edit("90.0, -90.0", "-90.0, 90.0"),
-    "line 26, field J: bus 44": edit("3, 4,'1 '", "3, 44,'1 '"),
-    "line 27, field CKT: branch 3-4-1": edit("-4,'2 '", "4,'1 '"),
-    "line 33, field WINDV": edit("1.025,", "235.75,"),
-    "line 32, field X1-2": edit(STEP_UP, "3, 1, 0, 1, 1, 3\n9e6, 0.01\n1\n1\n"),
-    "ends inside the transformer data": RAW[: RAW.index("0.98, 0.0")],
-    "ends inside the switched shunt data": RAW[: RAW.index("0 / END OF SWITCHED")],
-    "ends inside the header": "",
-    "owner data should end here": re.sub(".*END OF (ZONE|OWNER).*\n", "", RAW),
-    "no swing bus": edit("20.0, 3,", "20.0, 2,"),
-    "swing bus 1 has no machine": edit("0.3, 0.0, 0.0, 1.0, 1", "0.3, 0.0, 0.0, 1.0, 0"),
-}
-
-
-@pytest.mark.parametrize("message", MISTAKES)
-def test_mistakes_are_located(read, message):
-    with pytest.raises(InputError, match=rf"case\.raw.*{message}"):
-        read(MISTAKES[message])
-
-
-def test_files_that_cannot_be_read(read, tmp_path):
-    with pytest.raises(InputError, match="UTF-16"):
-        read(encoding="utf-16")
-    with pytest.raises(InputError, match="no such file"):
-        read_case(tmp_path / "absent.raw", tmp_path)
-    with (tmp_path / "huge.raw").open("wb") as huge:
-        huge.truncate(MAX_BYTES + 1)
-    with pytest.raises(InputError, match="limit of 256 MiB"):
-        read_case(huge.name, tmp_path)
-
-
-@pytest.mark.parametrize("piece", ["'", "' ", "'a' ", " ", ",", "1", '"', "PSS"])
-def test_a_very_long_line_is_quick(read, piece):
-    start = time.process_time()
-    with pytest.raises(InputError):
-        read("0," + piece * 100_000 + "x")
-    assert time.process_time() - start < 2
-
-
-@pytest.fixture(params=["kundur", "npcc"])
-def public(request):
-    """A public case from the andes wheel, as its RAW file's path and as read here."""
-    pytest.importorskip("andes")
-    folder = files("andes") / "cases" / request.param
-    raw = str(folder / f"{request.param}.raw")
-    return raw, read_case(raw, str(folder / f"{request.param}_full.dyr"), ["Toggle"])
-
-
-def test_network_and_injections_agree_with_powerio(public):
-    raw, case = public
-    other = pytest.importorskip("powerio").parse(raw).value
-    assert [bus["id"] for bus in other.buses] == list(case.index)
-    assert abs(other.calc_admittance_matrix() - admittance_matrix(case)).max() < 1e-9
-    loads = [complex(load["p"], load["q"]) / 100 for load in other.loads]
-    assert [load.power for load in case.loads] == pytest.approx(loads)
-    units = [(unit["bus"], unit["mbase"], unit["vg"]) for unit in other.generators]
-    assert [(unit.bus, unit.base_mva, unit.v_set) for unit in case.machines] == units
-
-
-@pytest.mark.parametrize("form", ["psse34", "psse35"])
-def test_later_revisions_as_powerio_writes_them(read, tmp_path, form):
-    powerio = pytest.importorskip("powerio")
-    case = read(edit("3, -4,", "3, 4,"))
-    powerio.emit(powerio.parse(tmp_path / "case.raw"), form, tmp_path / "written.raw")
-    written = read((tmp_path / "written.raw").read_text())
-    np.testing.assert_allclose(solve_power_flow(written).voltage, solve_power_flow(case).voltage)
-
-
-def test_power_flow_agrees_with_andes(public):
-    raw, case = public
-    system = pytest.importorskip("andes").load(raw, no_output=True, default_config=True)
-    assert system.PFlow.run()
-    voltage = system.Bus.v.v * np.exp(1j * system.Bus.a.v)
-    np.testing.assert_allclose(solve_power_flow(case).voltage, voltage, rtol=0, atol=1e-5)
-
-
-def test_power_flow_agrees_with_psse_for_taps_on_both_windings(reference_data):
-    folder = reference_data / "psse/EXST1"
-    case = read_case(folder / "TVC_System_32.raw", folder / "TVC_System.dyr")
-    stored = [bus.voltage for bus in case.buses]
-    np.testing.assert_allclose(solve_power_flow(case).voltage, stored, rtol=0, atol=1e-5)

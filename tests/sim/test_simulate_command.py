@@ -1,0 +1,41 @@
+"""What ``clmcheck simulate`` makes of a case's files and of a sequence of events."""
+
+from pathlib import Path
+
+import pytest
+
+from clmcheck.cli import main
+from clmcheck.sim.models.loads.constants import DEFAULTS
+from clmcheck.sim.readers.dyr import composite_record
+
+RAW = Path(__file__).parent / "samples/five_bus.raw"
+
+
+@pytest.fixture
+def simulate(tmp_path):
+    """Runs the five-bus sample with more `records`, and gives the exit status and the file."""
+
+    def simulate(options, records=""):
+        dyr, out = tmp_path / "case.dyr", tmp_path / "run.csv"
+        dyr.write_text(RAW.with_suffix(".dyr").read_text() + records)
+        files = [f"--case={RAW}", f"--dyr={dyr}", f"--out={out}"]
+        status = main(["simulate", *files, "--seconds=0.5", *options.split()])
+        return status, out.exists() and out.read_text()
+
+    return simulate
+
+
+def test_a_branch_is_opened_from_either_end(simulate):
+    assert simulate("--open=4-3-2") == simulate("--open=3-4-2") != simulate("--open=3-4-1")
+
+
+def test_an_opening_after_the_run_has_ended_is_refused(simulate, capsys):
+    assert simulate("--fault=4 --at=0.45 --open=3-4-2") == (4, False)
+    assert "before the event at 0.55 s" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("bus", "is_shared"), [(4, True), (3, False)])
+def test_a_load_made_composite_by_its_neighbours_record_is_named(simulate, capsys, bus, is_shared):
+    status, _ = simulate("", composite_record(bus, "1", list(DEFAULTS.values())))
+    assert status == 0
+    assert ("get the default constants: 4:A" in capsys.readouterr().out) == is_shared
