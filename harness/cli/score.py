@@ -10,8 +10,8 @@ from tabulate import tabulate
 from clmcheck.sim.errors import InputError
 
 from ..events.options import Reading, add_reading_options
-from ..events.reading.rows import listed
 from ..events.score import EventScore, score_event
+from ..events.wording import first_few
 from ..parsing import real_number
 from ..report.drawing import Picture, draw
 from ..report.folder import refuse_to_replace
@@ -61,7 +61,7 @@ def run(given: Namespace) -> int:
     if given.threshold is not None:
         print(f"{len(over)} of {len(rows)} are over the threshold of {given.threshold:g}.")
     if found.left_out:
-        print(f"Left out: {listed(list(found.left_out))}.")
+        print(f"Left out: {first_few(list(found.left_out))}.")
     sys.stdout.flush()
     for name, cause in found.left_out.items():
         print(f"{name} was not scored: {cause}.", file=sys.stderr)

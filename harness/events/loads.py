@@ -17,12 +17,14 @@ from .reading.clock import rate_of
 from .reading.damage import Mask, level
 from .reading.meters import Unusable
 from .reading.recording import UNNAMED, Recording, read_recording
-from .reading.rows import listed
+from .reading.resolution import resolution
 from .reading.stamps import hinted_time
 from .reading.waveforms import Phasors
+from .wording import first_few
 
 _SMALLEST_SAG, _SMALLEST_TURN = 1e-3, 3e-3  # of the voltage, and in radians
 KEPT_BEFORE, KEPT_AFTER = 2.0, 30.0  # s of a long recording, around the event's start
+_COARSE = 2e-4  # of a signal; finer rounding is lost in any recorder's noise
 _QUANTITIES = ("V", "PL", "QL")
 
 
@@ -59,6 +61,10 @@ class LoadRecording:
         file has all three phases.
     notes : tuple of str
         A sentence for each thing that was repaired or assumed.
+    resolution : float
+        The share by which rounding or a historian's compression may have moved a signal.
+    is_reversed : bool
+        Whether the file's P was negative, and so its P and Q were reversed.
     """
 
     load: str
@@ -75,6 +81,8 @@ class LoadRecording:
     window: float | None
     unbalance: float | None
     notes: tuple[str, ...]
+    resolution: float = 0.0
+    is_reversed: bool = False
 
     @property
     def rate(self) -> float:
@@ -152,7 +160,7 @@ def _places(recording: Recording, bus: str) -> list[str]:
             f"current phasor; {recording.ask_for_columns()}"
         )
     if bus and bus not in places:
-        raise InputError(f"{recording.source}: has no load {bus}, but {listed(places, 20)}")
+        raise InputError(f"{recording.source}: has no load {bus}, but {first_few(places, 20)}")
     return [bus] if bus else places
 
 
@@ -175,7 +183,7 @@ def _loads_of(
     sign = 1.0
     if event:
         if event.rivals:
-            times = listed([f"{time:.2f} s" for time in event.rivals])
+            times = first_few([f"{time:.2f} s" for time in event.rivals])
             recording.say(f"It has other events, at {times}; --at chooses one.")
         sign = _sign(recording, event)
     found: list[LoadRecording | LeftOut] = []
@@ -248,6 +256,11 @@ def _load(recording: Recording, place: str, event: Event, sign: float) -> LoadRe
         np.asarray(sign * (traces["PL"] + 1j * traces["QL"])), voltage, before, notes
     )
     check_in_step(times[~is_lost] - event.start, voltage[~is_lost], power[~is_lost])
+    coarseness = resolution(recording.columns[place])
+    if coarseness > _COARSE:
+        notes.append(
+            f"It is rounded or compressed by about {coarseness:.2%}, which counts as noise."
+        )
     unbalance = None
     if UNBALANCE in traces:
         unbalance = float(np.nanmax(traces[UNBALANCE][times > event.start])) / base
@@ -266,6 +279,8 @@ def _load(recording: Recording, place: str, event: Event, sign: float) -> LoadRe
         window=recording.window,
         unbalance=unbalance,
         notes=tuple(notes),
+        resolution=coarseness,
+        is_reversed=sign < 0,
     )
 
 
@@ -282,6 +297,8 @@ def _drop_doubtful(
         if quantity in traces and not is_lost.all():
             if np.isnan(traces[quantity][~is_lost]).mean() > 0.1:
                 cause = "too many of its frames are lost"
+            elif quantity == "ANG" and np.nanmax(traces["ANG"]) == np.nanmin(traces["ANG"]):
+                cause = "it never moves, so this bus is the reference of the file's angles"
             elif quantity == "F" and names["F"] in recording.unsure:
                 cause = "it is a deviation that may be in Hz or in pu"
         if cause:

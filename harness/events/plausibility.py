@@ -49,7 +49,10 @@ def load_power(power: Phasors, voltage: Series, before: Mask, notes: list[str]) 
     start = power[before].mean()
     if start.real <= 0:
         raise Unusable("its P is not positive before the event, as that of the other loads is")
-    if not 1 / 300 < np.abs(Q).max() / np.abs(P).max() < 30 or start.real < 0.3 * abs(start):
+    # A load with almost no Q has a Q that moves about as much as its P, unlike one in a wrong unit.
+    reactive = np.abs(Q).max() / np.abs(P).max()
+    is_still = np.abs(np.diff(Q)).sum() < np.abs(np.diff(P)).sum() / 100
+    if (reactive < 1 / 300 and is_still) or reactive > 30 or start.real < 0.3 * abs(start):
         raise Unusable(
             f"its P starts at {start.real:.4g} MW and its Q at {start.imag:.4g} Mvar, as no "
             "load's do; check their units and columns, as in --columns 'P[MW]=...,Q[kvar]=...'"

@@ -19,7 +19,7 @@ from clmcheck import InputError, Study
 from clmcheck.events.loads import read_loads
 from clmcheck.events.validation.checking import check_event, verdict_of
 from clmcheck.events.validation.fitting import fit_once
-from clmcheck.events.validation.player import unusable
+from clmcheck.events.validation.usable import unusable
 from clmcheck.fitting.recorded import RecordedEvent
 from clmcheck.runs.playback import constants_at
 from clmcheck.sim.models.loads.constants import DEFAULTS

@@ -36,9 +36,9 @@ def test_noise_and_wander_are_told_apart():
     np.testing.assert_allclose(wander, 0.01, rtol=0.2)
 
 
-def event(misfit, chance=1.0, power=1.0, is_deep=False):
+def event(misfit, chance=1.0, power=1.0, is_deep=False, doubt=""):
     return SimpleNamespace(
-        misfit=misfit, chance=chance, is_deep=is_deep, sight=Sight(power, {}, {})
+        misfit=misfit, chance=chance, is_deep=is_deep, doubt=doubt, sight=Sight(power, {}, {})
     )
 
 
@@ -54,6 +54,8 @@ def event(misfit, chance=1.0, power=1.0, is_deep=False):
         ([event(1.1, CHANCE), *[event(0.2)] * 40], "consistent"),
         ([*[event(1.1, CHANCE)] * 30, *[event(0.2)] * 10], "wrong"),
         ([event(20, CHANCE, is_deep=True), *[event(0.2)] * 200], "wrong"),
+        ([event(9, CHANCE / 81), event(9, doubt="its Q has the wrong sign")], "undecided"),
+        ([*[event(9, CHANCE / 81)] * 2, event(9, doubt="its Q has the wrong sign")], "wrong"),
     ],
 )
 def test_recordings_add_up_to_one_verdict(events, verdict):

@@ -8,6 +8,7 @@ from ..reading.recording import UNNAMED
 from ..validation.checking import TELLING, CheckedLoad, Verdict
 from ..validation.fitting import FEWEST_TO_HOLD_OUT, FittedLoad
 from ..validation.sight import SUBJECTS
+from ..wording import all_of
 
 UNBALANCED = 0.02  # pu of negative sequence
 _POOR = 0.3  # a prediction error above which much is left unexplained
@@ -18,11 +19,6 @@ def title(load: str) -> str:
     if load == UNNAMED:
         return "The load"
     return f"The load at bus {load}" if load.isdecimal() else f"The load {load}"
-
-
-def joined(items: Sequence[str], word: str = "and") -> str:
-    """The `items` as a sentence lists them."""
-    return f" {word} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def _share_of(count: int, total: int) -> str:
@@ -42,6 +38,8 @@ def _reason(load: CheckedLoad, tolerance: float) -> str:
         return f"In {_share_of(failed, total)}, no model {within} draws the P and Q recorded."
     if load.verdict == "consistent":
         return f"A model {within} explains {_share_of(total - failed, total)}."
+    if any(event.doubt for event in load.events):
+        return f"No model {within} explains {_share_of(failed, total)}."
     if failed:
         return (
             f"No model {within} explains {_share_of(failed, total)}, but among so many a right"
@@ -53,6 +51,16 @@ def _reason(load: CheckedLoad, tolerance: float) -> str:
         f"Nothing speaks against it, but no event could have shown more than {load.sight.power:.0%}"
         f" of wrong mixes, and it takes {TELLING:.0%}. A sag below 0.9 pu would settle it."
     )
+
+
+def _doubt(load: CheckedLoad) -> list[str]:
+    doubts = [event.doubt for event in load.events if event.doubt]
+    if not doubts:
+        return []
+    return [
+        f"But the fault may be in {_share_of(len(doubts), len(load.events))}: a right model would"
+        f" look wrong if {max(doubts, key=doubts.count)}. Find out whether that is so."
+    ]
 
 
 def _unbalance(load: CheckedLoad) -> list[str]:
@@ -68,13 +76,14 @@ def _unbalance(load: CheckedLoad) -> list[str]:
 def of_check(load: CheckedLoad, tolerance: float) -> list[str]:
     """The verdict as the first sentence, and then its reason and its limits."""
     verdict = {"consistent": "consistent with the recordings"}.get(load.verdict, load.verdict)
-    sentences = [f"{title(load.load)}: the model is {verdict}.", _reason(load, tolerance)]
+    sentences = [f"{title(load.load)}: the model is {verdict}.", f"It is {load.model.origin}."]
+    sentences += [_reason(load, tolerance), *_doubt(load)]
     unseen = [subject for subject in SUBJECTS if not load.sight.shows(subject)]
     if load.events and unseen:
         lowest = min(event.played.lowest for event in load.events)
         sentences.append(
             f"The lowest voltage is {lowest:.2f} pu, and the verdict says nothing about"
-            f" {joined(unseen, 'or')}."
+            f" {all_of(unseen, 'or')}."
         )
     return sentences + _unbalance(load)
 
@@ -113,14 +122,14 @@ def of_fit(load: FittedLoad) -> list[str]:
     """How well the fit predicts as the first sentence, and then what it found and what it left."""
     if load.fit is None:
         return [f"{title(load.load)}: not fitted.", _reason(load.start, 0)]
-    sentences = _prediction(load)
+    sentences = _prediction(load) + _doubt(load.start)
     if (share := load.constants.get("FmD")) and share.determined:
         sentences.append(
             f"The air conditioners' share, FmD, is {share.value:.3f} ({share.low:.3f} to"
             f" {share.high:.3f}); it started at {share.start:.3f}."
         )
     if unknown := [name for name, constant in load.constants.items() if not constant.determined]:
-        sentences.append(f"Undetermined, and left at the start: {joined(unknown)}.")
+        sentences.append(f"Undetermined, and left at the start: {all_of(unknown)}.")
     lowest = min(event.lowest for event in load.fit.events)
     sentences.append(f"It has seen no voltage below {lowest:.2f} pu.")
     misfits = load.fit.estimate.misfits
@@ -139,4 +148,4 @@ def tally(loads: Sequence[CheckedLoad]) -> str:
     """How many of several loads have each verdict."""
     counts = Counter(load.verdict for load in loads)
     verdicts = [f"{counts[verdict]} {verdict}" for verdict in get_args(Verdict)]
-    return f"Of {len(loads)} loads: {joined(verdicts)}."
+    return f"Of {len(loads)} loads: {all_of(verdicts)}."

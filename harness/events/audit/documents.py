@@ -8,6 +8,7 @@ from ..validation.fitting import MODELS, Fit, FittedLoad
 from ..validation.ranges import RANGES
 from ..validation.request import Request
 from ..validation.space import TOLERANCE
+from ..wording import all_of
 from . import answers, sections
 
 Names = Mapping[str, str]  # what to call each file
@@ -32,7 +33,7 @@ _ORDER = {"wrong": 0, "undecided": 1, "consistent": 2}
 
 def _checked(load: CheckedLoad, request: Request, names: Names, figures: Figures) -> list[str]:
     events = [event.played for event in load.events]
-    parts = [f"## {text(answers.title(load.load))}", f"The model is {text(load.model.origin)}."]
+    parts = [f"## {text(answers.title(load.load))}"]
     if events:
         headers = ["Recording", "On its own", "Misfit", "Wrong mixes it would show"]
         headers += ["Model's error", "Nearest model's error", "Its largest gap"]
@@ -54,10 +55,18 @@ def _checked(load: CheckedLoad, request: Request, names: Names, figures: Figures
             "The nearest model is the best one within the tolerance. A misfit above 1 means that"
             f" even it leaves more than the recording's noise allows. {_ERROR}"
         ]
+        doubts = [
+            f"{names[event.played.recording.source]} is not held against the model, since a right"
+            f" one would look wrong if {event.doubt}."
+            for event in load.events
+            if event.doubt
+        ]
+        if doubts:
+            parts.append(bullets(map(text, doubts)))
         parts += ["### What the events could have shown", sections.sight(load)]
         parts += ["### The recordings", sections.recordings(events, names)]
-    listed = sections.assumptions(events, load.left_out, request, names)
-    return [*parts, "### Repaired or assumed", listed]
+    assumed = sections.assumptions(events, load.left_out, request, names)
+    return [*parts, "### Repaired or assumed", assumed]
 
 
 def check(
@@ -106,7 +115,7 @@ def _constants(load: FittedLoad) -> list[str]:
         " starting values."
     )
     if wanted:
-        advice = (f"{answers.joined(names)}: {event}." for event, names in wanted.items())
+        advice = (f"{all_of(names)}: {event}." for event, names in wanted.items())
         parts += ["These events would settle what is undetermined:", bullets(advice)]
     return parts
 
@@ -175,8 +184,8 @@ def _fitted(load: FittedLoad, request: Request, names: Names, figures: Figures) 
         parts += ["### Constants", summary, *_constants(load), *_predictions(load, fit, names)]
         parts += _unexplained(fit, names)
         parts += ["### The recordings", sections.recordings(events, names)]
-    listed = sections.assumptions(events, start.left_out, request, names)
-    return [*parts, "### Repaired or assumed", listed]
+    assumed = sections.assumptions(events, start.left_out, request, names)
+    return [*parts, "### Repaired or assumed", assumed]
 
 
 def fit(loads: Sequence[FittedLoad], request: Request, names: Names, figures: Figures) -> list[str]:

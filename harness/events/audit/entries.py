@@ -42,6 +42,7 @@ def checked(load: CheckedLoad) -> Entry:
     events = [
         _played(event.played)
         | {"verdict": event.verdict, "misfit": event.misfit, "power": event.sight.power}
+        | {"doubt": event.doubt}
         for event in load.events
     ]
     return {

@@ -84,6 +84,7 @@ def sight(load: CheckedLoad) -> str:
 def _assumed(event: Played, is_stated: bool) -> list[str]:
     recording, notes = event.recording, list(event.recording.notes)
     notes.append(f"Its event begins after {recording.start:.3f} s.")
+    notes.append(f"Its grid is taken to be of {recording.nominal_frequency:g} Hz.")
     if recording.window is None:
         kind = _FILTERS.get(event.cycles, f"a triangular filter of {event.cycles:g} cycles")
         notes.append(f"It is {'said' if is_stated else 'taken'} to have {kind}.")

@@ -11,8 +11,8 @@ from clmcheck.sim.readers.channel_table import Series
 from ..onset import Bracket, Edges, Event, find_event
 from ..reading.damage import Mask
 from ..reading.recording import Recording
-from ..reading.rows import listed
 from ..reading.stamps import hinted_time
+from ..wording import first_few
 
 _SMALLEST_EVENT = 1e-4  # of the voltage; the simulation confirms that so small a step is the event
 _CLEAR_STEP = 0.01  # of the voltage; no model can move the time of such a step
@@ -84,7 +84,7 @@ def align(
     if hint is not None and any(abs(time - hint) < _GRADUAL for time in theirs.rivals):
         theirs = _event(simulated, [names], hint)[1]
     if hint is None and len(ours.rivals) > len(theirs.rivals):
-        times = listed([f"{time:.2f} s" for time in sorted([ours.start, *ours.rivals])])
+        times = first_few([f"{time:.2f} s" for time in sorted([ours.start, *ours.rivals])])
         raise InputError(f"{measured.source} has events at {times}; choose one with --at")
     if hint is None or abs(ours.start - hint) > 2 / measured.rate:
         measured.say(f"Its event was found at {ours.start:.3f} s.")
@@ -127,7 +127,7 @@ def _event(
             return names, event
     raise InputError(
         f"{recording.source}: no event was found in its {np.ptp(recording.times):.3g} s; no step "
-        f"stands out from the noise in {listed(guides[0])}"
+        f"stands out from the noise in {first_few(guides[0])}"
     )
 
 

@@ -11,7 +11,7 @@ from clmcheck.sim.readers.text import FilePath
 
 from ..options import Reading
 from ..reading.recording import UNNAMED, Recording, read_recording
-from ..reading.rows import listed
+from ..wording import first_few
 from .alignment import align
 from .levels import Pair, reconcile
 from .sampling import Sampler, Traces
@@ -121,12 +121,14 @@ def _places(
     left_out = {}
     if reading.place:
         if reading.place not in places:
-            raise InputError(f"{measured.source} has no bus {reading.place}, but {listed(places)}")
+            raise InputError(
+                f"{measured.source} has no bus {reading.place}, but {first_few(places)}"
+            )
         places = [reading.place]
     else:
         absent = set(simulated.places(quantities[0])) - set(places)
         if bare := [place for place in measured.places("V") if place in absent]:
-            measured.say(f"It has a voltage but no {quantities[0]} at {listed(bare)}.")
+            measured.say(f"It has a voltage but no {quantities[0]} at {first_few(bare)}.")
         for label, quantity in measured.unread:
             numbers = re.findall(r"\d+", label.partition("(")[2])
             if quantity in quantities or (not quantity and absent.intersection(numbers)):
@@ -148,8 +150,9 @@ def _check_names(measured: Recording, simulated: Recording, quantity: str, ours:
         names = [place for place in one.places("V") + one.places(quantity) if place != UNNAMED]
         names = [name for name in [one.own_name, *names] if name and not name[0].isdecimal()]
         if names and any(place.isdecimal() for place in other.places(quantity)):
+            examples = first_few(list(dict.fromkeys(names)), 3)
             raise InputError(
-                f"{one.source}: its buses are named ({listed(list(dict.fromkeys(names)), 3)}), not "
+                f"{one.source}: its buses are named ({examples}), not "
                 f"numbered as in {other.source}. Export them by number, or give the number of a "
                 "file's only bus with --bus"
             )
@@ -185,7 +188,7 @@ def _guides(
         return is_shared and 4 * len(known) > len(values) and bool(np.ptp(known))
 
     if dead := [f"V:{p}" for p in measured.places("V") if f"V:{p}" in measured.problems]:
-        measured.say(f"Left out of the alignment, as unusable: {listed(dead)}.")
+        measured.say(f"Left out of the alignment, as unusable: {first_few(dead)}.")
 
     def alive(wanted: Sequence[str]) -> list[str]:
         return [name for quantity in wanted for name in measured.of(quantity) if is_alive(name)]

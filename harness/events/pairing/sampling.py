@@ -16,7 +16,7 @@ from clmcheck.sim.readers.channel_table import Series
 from ..onset import LEVEL_SPAN
 from ..reading.damage import Mask, held, last_received, rounding
 from ..reading.recording import Recording
-from ..reading.rows import listed
+from ..wording import first_few
 from .alignment import Alignment
 
 LEAD = 0.1  # s of recording before the event, as in the study
@@ -144,7 +144,7 @@ class Sampler:
             )
         times, lost = self._lost(alignment, places)
         if damaged := [place for place, row in zip(places, lost, strict=True) if row.any()]:
-            where = "" if damaged == places else f" at {listed(damaged)}"
+            where = "" if damaged == places else f" at {first_few(damaged)}"
             frames = times[lost.any(axis=0)]
             self.measured.say(
                 f"Frames are lost{where}: {len(frames)} in the span, the first at "

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from clmcheck.sim.readers.channel_table import Series
 from clmcheck.sim.readers.channels import unwrapped
 
+from ..wording import first_few
 from .damage import level
 from .meters import Meter, Sequences, Unusable
-from .rows import listed
 
 UNBALANCE = "UNBALANCE"  # a channel of the negative-sequence voltage, in the unit of V
 
@@ -57,7 +57,7 @@ def channels_of(meter: Meter, nominal_frequency: float) -> Channels:
         for quantity in ("V", "PL", "QL"):
             labels = list(dict.fromkeys(column.label for column in meter.of(sources[quantity])))
             made.notes.append(
-                (quantity, f"The {words[sources[quantity]]} is from {listed(labels)}.")
+                (quantity, f"The {words[sources[quantity]]} is from {first_few(labels)}.")
             )
     made.notes += meter.notes
     return made

@@ -83,7 +83,9 @@ def _named(table: Table, columns: str) -> Roles:
             found = [int(column) - 1]
         if len(found) != 1 or found[0] in named:
             problem = "must be named once, by its number" if found else "is not one of its columns"
-            raise InputError(f"{table.source}: {column!r} in --columns {problem}; {_listed(table)}")
+            raise InputError(
+                f"{table.source}: {column!r} in --columns {problem}; {_its_columns(table)}"
+            )
         if not role.unit:
             role = replace(role, unit=unit_in(table.titles[found[0]], role))
         named[found[0]] = replace(role, form="named")
@@ -167,7 +169,7 @@ def ask_for_columns(table: Table, roles: Roles) -> str:
     items = [f"{key}={_reference(table, position)}" for key, position in guess.items()]
     items += [f"{key}=?" for key in missing if key not in guess]
     return (
-        f"{_listed(table)}. Say what they hold; a guess, to be checked, is "
+        f"{_its_columns(table)}. Say what they hold; a guess, to be checked, is "
         f"--columns {shlex.quote(','.join(items))}"
     )
 
@@ -178,7 +180,7 @@ def _reference(table: Table, position: int) -> str:
     return title if is_plain and title.isprintable() else str(position + 1)
 
 
-def _listed(table: Table) -> str:
+def _its_columns(table: Table) -> str:
     if not any(table.titles):
         return f"it has {len(table.titles)} columns and no header row"
     shown = [f"{n} {title[:60]!r}" for n, title in enumerate(table.titles[:_COLUMNS_SHOWN], 1)]

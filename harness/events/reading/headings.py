@@ -44,7 +44,7 @@ _UNIT_OF |= {word: unit for unit, words in _SPELLINGS.items() for word in words.
 
 
 def _meanings(**words: str) -> dict[str, str]:
-    return {word: meaning for meaning, listed in words.items() for word in listed.split()}
+    return {word: meaning for meaning, group in words.items() for word in group.split()}
 
 
 _QUANTITIES = _meanings(

@@ -10,13 +10,14 @@ from clmcheck.sim.readers.channel_table import Series
 from clmcheck.sim.readers.text import FilePath
 
 from ..options import Reading
+from ..wording import first_few
 from . import damage
 from .channels import channels_of
 from .clock import even_frames, rate_of
 from .columns import ask_for_columns
-from .meters import Meter, are_radians
+from .meters import Column, Meter, are_radians
 from .places import by_place
-from .rows import digest_of, listed, read_rows
+from .rows import digest_of, read_rows
 
 UNNAMED = "load"  # the place of a file that names no bus
 
@@ -39,6 +40,8 @@ class Recording:
         The width in s of the triangular filter that made the phasors, where that is known.
     ask_for_columns : callable
         Gives the end of a message that shows ``--columns`` filled in for this file.
+    columns : dict of str to list of Column
+        By place, as the file has them.
     channels : dict of str to ndarray, shape (frames,)
         By names such as ``V:103``, in the units of `Run.sample`, with NaN for a lost frame.
     unsure : set of str
@@ -59,6 +62,7 @@ class Recording:
     frequency: float
     window: float | None
     ask_for_columns: Callable[[], str]
+    columns: dict[str, list[Column]] = field(default_factory=dict)
     channels: dict[str, Series] = field(default_factory=dict)
     unsure: set[str] = field(default_factory=set)
     problems: dict[str, str] = field(default_factory=dict)
@@ -104,7 +108,7 @@ class Recording:
                 places[sentence][channel.partition(":")[2]] = None
         is_one_place = len({channel.partition(":")[2] for channel in wanted}) <= 2
         return [
-            sentence if is_one_place or "" in at else f"At {listed(list(at))}: {sentence}"
+            sentence if is_one_place or "" in at else f"At {first_few(list(at))}: {sentence}"
             for sentence, at in places.items()
         ]
 
@@ -135,6 +139,7 @@ def read_recording(
         notes.append("Its angles have no unit, and were taken as degrees.")
     places = by_place(rows, unnamed, notes.append)
     recording.unread, recording.own_name = places.unread, places.own_name
+    recording.columns = places.columns
     for place, columns in places.columns.items():
         made = channels_of(Meter(columns, reading, bool(in_radians)), rows.frequency)
         recording.channels |= {f"{q}:{place}": values for q, values in made.values.items()}

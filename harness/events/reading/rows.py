@@ -15,6 +15,7 @@ from clmcheck.sim.readers.comtrade import Comtrade, is_comtrade, read_comtrade
 from clmcheck.sim.readers.text import FilePath
 
 from ..options import Reading
+from ..wording import first_few
 from . import damage
 from .clock import Say, ordered_rows
 from .columns import Roles, ask_for_columns, rank_as_header, roles_of
@@ -23,7 +24,7 @@ from .stamps import DAY, read_stamps
 from .tags import by_tag
 from .waveforms import is_waveform, phasors_of, waveform_frequency
 
-_RATES_AT_50_HZ = (25, 50, 100, 200)  # frames/s
+RATES_AT_50_HZ = (25, 50, 100, 200)  # frames/s
 _SAMPLED_CELLS = 200  # of those that are no number, to see whether they are misspelt ones
 
 
@@ -86,7 +87,7 @@ def read_rows(path: FilePath, reading: Reading, is_simulation: bool, say: Say) -
         _blank_fillers(columns, say)
     rate = (len(times) - 1) / (np.ptp(times) or 1)
     is_export = not any(role.is_exact for role in signals.values())
-    if not frequency and is_export and any(abs(rate / own - 1) < 0.04 for own in _RATES_AT_50_HZ):
+    if not frequency and is_export and any(abs(rate / own - 1) < 0.04 for own in RATES_AT_50_HZ):
         frequency = 50
         say("Its rate is that of a PMU on a 50 Hz grid, so 50 Hz is taken as nominal.")
     window = 0.0 if is_exact else None
@@ -163,13 +164,7 @@ def _blank_fillers(columns: list[Column], say: Say) -> None:
                 column.values[mask] = np.nan
     for what, labels in found.items():
         if labels:
-            say(f"Frames that read {what} were taken as lost, in {listed(sorted(labels))}.")
-
-
-def listed(names: list[str], most: int = 6) -> str:
-    """Return names for a sentence, with a count in place of those past the first few."""
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+            say(f"Frames that read {what} were taken as lost, in {first_few(sorted(labels))}.")
 
 
 def _as_phasors(

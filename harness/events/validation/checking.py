@@ -17,7 +17,8 @@ from .played import Played
 from .player import RELAYS_ACT, Player
 from .sight import BLIND, Sight, sight
 from .space import Space
-from .window import candidates
+from .suspects import likeliest_suspect
+from .window import candidates, is_smeared
 
 Verdict = Literal["consistent", "wrong", "undecided"]
 
@@ -29,6 +30,7 @@ CHANCE, _RELAY_MIX = 0.02, 3.0
 CLEAR = 0.7  # the largest misfit that speaks for a model; from there to 1 it is too close to call
 _CANDIDATES = 96  # models within tolerance, of which the search starts from the best
 _SLIGHT = 0.9  # pu
+_SMEARED_LIMIT, _SMEARED_SAG = 3.0, 0.7  # a slow filter can leave this misfit, or any below this pu
 _STRAY = 0.1  # the share of telling recordings that may be unexplained in a consistent load
 
 
@@ -48,6 +50,9 @@ class CheckedEvent:
         Whether the sag was deep enough for the load's relays to act.
     sight
         The mistakes that it could have shown.
+    doubt
+        What else would account for a misfit above 1, as words that can follow "if". The misfit is
+        then not held against the model.
     """
 
     played: Played
@@ -55,6 +60,7 @@ class CheckedEvent:
     chance: float
     is_deep: bool
     sight: Sight
+    doubt: str = ""
 
     @property
     def verdict(self) -> Verdict:
@@ -132,6 +138,19 @@ def _readings(recording: LoadRecording, window: float | None) -> Iterator[Player
     yield from (Player(recording, cycles) for cycles in others)
 
 
+def _doubt(first: _Nearest, worst: float, space: Space) -> str:
+    """What in the recording, and not in the model, may be the cause of its `worst` misfit."""
+    suspect = likeliest_suspect(first.witness, space.base)
+    if suspect:
+        left = _nearest(suspect.player, space).misfit.worst
+        if left <= worst / 4 or left <= min(worst / 2, 1):
+            return suspect.mistake
+    player = first.witness.player
+    if (worst < _SMEARED_LIMIT or player.lowest < _SMEARED_SAG) and is_smeared(player):
+        return "its recorder has a slow filter, such as the M class's, that hides the sag's edges"
+    return ""
+
+
 def check_event(
     recording: LoadRecording, model: Sets, tolerance: float, window: float | None
 ) -> CheckedEvent:
@@ -145,17 +164,19 @@ def check_event(
     nearest = tried[-1] if least.worst <= 1 else tried[0]
     player, is_deep = nearest.witness.player, player.lowest < RELAYS_ACT
     given, near = player.play.composite(base=np.array([space.base, nearest.values]))
+    doubt = _doubt(tried[0], least.worst, space) if least.worst > 1 else ""
     return CheckedEvent(
         played=Played.of(player, {"model": given, "nearest": near}, "nearest"),
         misfit=least.worst,
-        chance=_chance(least, is_deep),
+        chance=1.0 if doubt else _chance(least, is_deep),
         is_deep=is_deep,
         sight=sight(nearest.witness, space),
+        doubt=doubt,
     )
 
 
-def verdict_of(events: Sequence[CheckedEvent]) -> Verdict:
-    """One verdict from any number of recordings, with no more false alarms than from one.
+def _convict(events: Sequence[CheckedEvent]) -> bool:
+    """Whether any number of recordings are unexplained by more than chance allows.
 
     It is Simes's test: of n chances, the k-th smallest must be below k / n of the rate allowed.
     Deep sags and the rest each get half of that rate, so that many slight events cannot drown
@@ -166,7 +187,16 @@ def verdict_of(events: Sequence[CheckedEvent]) -> Verdict:
         chances = np.sort([event.chance for event in events if event.is_deep == is_deep])
         allowed = FALSE_ALARMS / len(kinds) * np.arange(1, len(chances) + 1) / len(chances)
         if (chances <= allowed).any():
-            return "wrong"
-    passed = sum(event.misfit <= CLEAR and event.sight.power >= TELLING for event in events)
+            return True
+    return False
+
+
+def verdict_of(events: Sequence[CheckedEvent]) -> Verdict:
+    """One verdict from any number of recordings."""
     failed = sum(event.misfit > 1 for event in events)
+    # A meter's fault is in all its recordings, whether or not each of them shows it.
+    doubted = sum(bool(event.doubt) for event in events)
+    if 2 * doubted < failed and _convict(events):
+        return "wrong"
+    passed = sum(event.misfit <= CLEAR and event.sight.power >= TELLING for event in events)
     return "consistent" if failed < _STRAY * passed else "undecided"

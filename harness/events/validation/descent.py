@@ -18,6 +18,7 @@ from .space import Space
 _STRIDES = np.array([0, 0.25, 0.5, 1])[:, None]  # of a whole step
 _RETRIED = 44  # points at the step's end with other thresholds
 _SCATTERED = 32  # points with every held constant drawn afresh
+_TRUSTED = 0.9  # of what a linear step would save
 _STIFF = 1e5  # the weight that keeps the sum of the shares at its cap
 
 
@@ -47,6 +48,29 @@ class Witness(NamedTuple):
         slopes = (np.nan_to_num(sides) * counts).sum(axis=0) / counts.sum(axis=0)
         slopes[space.abrupt] = 0
         return here, slopes / space.probes[:, None]
+
+
+class Trials(NamedTuple):
+    """What some points cost, and what a linear step from each would do.
+
+    Attributes
+    ----------
+    costs : array (points,)
+        Infinite for a point that cannot run.
+    saved : array (points,)
+        How much of the cost that step would save.
+    ends : array (points, axes)
+        Where it would end, were there no bounds.
+    """
+
+    costs: Floats
+    saved: Floats
+    ends: Floats
+
+    @property
+    def promise(self) -> Floats:
+        """The costs (points,) less most of what is `saved`, since no response is quite linear."""
+        return self.costs - _TRUSTED * self.saved
 
 
 class Tangent:
@@ -89,18 +113,15 @@ class Tangent:
             step[moving] = scipy.optimize.lsq_linear(rows[:, moving], target, bounds, "bvls").x
         return step
 
-    def costs(self, points: Floats) -> tuple[Floats, Floats]:
-        """The cost of each of `points`, and how much of it a linear step from there would save.
-
-        A point that cannot run costs infinity.
-        """
+    def trials(self, points: Floats) -> Trials:
+        """Run `points` (points, axes), which may be far along the axes that have no slope."""
         costs, pulls = (points**2).sum(axis=1), -points
         for witness, slopes in zip(self._witnesses, self._slopes, strict=True):
             residuals = witness.residuals(self._space, points)
             costs += (residuals**2).sum(axis=1)
             pulls += np.nan_to_num(residuals) @ slopes.T
-        saved = (np.linalg.solve(self.root, pulls.T) ** 2).sum(axis=0)
-        return np.nan_to_num(costs, nan=np.inf), saved
+        steps = pulls @ self.covariance
+        return Trials(np.nan_to_num(costs, nan=np.inf), (steps * pulls).sum(axis=1), points + steps)
 
 
 def descend(
@@ -124,6 +145,6 @@ def descend(
         drawn = rng.uniform(space.low, space.high, changed.shape)
         points = np.vstack([strides, np.where(changed, drawn, strides[-1])])
         points = np.clip(points, space.low, space.high)
-        costs, saved = tangent.costs(points)
-        point = points[np.argmin(costs - 0.9 * saved if count < explore else costs)]
+        trials = tangent.trials(points)
+        point = points[np.argmin(trials.promise if count < explore else trials.costs)]
     return point

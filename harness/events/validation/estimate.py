@@ -17,6 +17,7 @@ from .noise import Floats
 from .player import RELAYS_ACT, Player
 from .ranges import ADVISED, FURTHER
 from .space import Space
+from .thresholds import Thresholds, thresholds_near
 
 # Standard deviations to each end of a 95% interval. The response is not quite linear over one,
 # least of all where a sag is deep enough to stall motors.
@@ -26,14 +27,13 @@ _SEARCHED = 2.0  # spreads from its start, over which the search looks for a con
 _BUDGET = 640  # sets; it need only find the right valley, which least squares then descends
 _NARROW = 0.7  # of its spread: an interval that reaches further says little that is new
 _FOREIGN_SHAPES = 16  # independent numbers, to which what no composite can follow is taken to come
-_FINEST = 0.025  # of a unit; a relay's chatter can pass for a slope, and for finer knowledge
+# The least standard deviation, in units. A relay's chatter can pass for a slope, and so for finer
+# knowledge, and a relay that play-in misjudges is made up for by the stalled motors or an inertia.
+_FINEST_SHARE, _FINEST_OTHER = 0.025, 0.1
 _MISSED = 1.0  # the rise in cost by which a constant earns its place: one standard deviation
 _SHAKING_MARGIN = 12.0
 _LAGGING = 0.95  # a power factor
 _SAG = 0.95  # pu
-_THRESHOLD_MARGIN = 0.2  # of a unit: the trials have gaps, and the voltage is in doubt
-_THRESHOLD_TRIALS = 192
-_AS_GOOD = 12.0  # the rise in cost up to which another threshold explains the recordings too
 
 
 @dataclass(frozen=True)
@@ -118,6 +118,10 @@ def _without_shaking(player: Player, model: Sets) -> Witness:
     return Witness(player, player.noise(model, shaking=_SHAKING_MARGIN))
 
 
+def _rough(players: Sequence[Player], model: Sets) -> list[Witness]:
+    return [Witness(player, player.noise(model, rough=True)) for player in players]
+
+
 def _misfits(players: Sequence[Player], model: Sets) -> list[Misfit]:
     return [misfit(Witness(player, player.noise(model)), model) for player in players]
 
@@ -149,8 +153,9 @@ def _entered(start: Sets, free: Sequence[str], near: Sets) -> tuple[Space, Float
 
 def _as_composite(players: Sequence[Player], space: Space, point: Floats) -> _Best:
     """The best point, if the load is a composite load."""
-    rough = [Witness(p, p.noise(space.sets(point)[0], rough=True)) for p in players]
-    point = descend(rough, space, point, steps=4, explore=2)
+    rough = _rough(players, space.sets(point)[0])
+    point = descend(rough, space, point, steps=2, explore=2)
+    point = descend(rough, space, thresholds_near(rough, space, point).best, steps=3, explore=1)
     model = space.sets(point)[0]
     # A recording that is far off all the same has had a relay misjudged, and must not rule.
     witnesses = [
@@ -174,35 +179,17 @@ def _as_foreign(players: Sequence[Player], space: Space, point: Floats) -> _Best
     return _Best(space, point, witnesses, _misfits(players, space.sets(point)[0]))
 
 
-def _threshold_trials(tangent: Tangent, space: Space, point: Floats) -> tuple[Floats, Floats]:
-    """Points with other free thresholds, and the cost of each. The second has them at the start."""
-    rng = np.random.default_rng(0)
-    is_tried = space.abrupt & space.is_free
-    drawn = rng.uniform(space.low, space.high, (_THRESHOLD_TRIALS, len(point)))
-    # From near to far, so that a narrow interval is found as well as a wide one.
-    trials = point + np.sqrt(np.linspace(0, 1, _THRESHOLD_TRIALS))[:, None] * (drawn - point)
-    trials[1] = space.origin
-    trials[-_THRESHOLD_TRIALS // 3 :] = drawn[-_THRESHOLD_TRIALS // 3 :]
-    points = np.where(is_tried, trials, point)
-    costs, saved = tangent.costs(points)
-    return points, costs - saved
-
-
 def _intervals(
-    tangent: Tangent, space: Space, point: Floats, lowest: float
-) -> tuple[Floats, Floats, Floats]:
-    """The point with its thresholds settled, and the two ends of its interval along each axis."""
-    reach = _REACH * np.sqrt(tangent.covariance.diagonal() + _FINEST**2)
+    tangent: Tangent, space: Space, point: Floats, thresholds: Thresholds, lowest: float
+) -> tuple[Floats, Floats]:
+    """The two ends of the `point`'s interval along each axis."""
+    finest = np.where(space.share_slopes > 0, _FINEST_SHARE, _FINEST_OTHER)
+    reach = _REACH * np.sqrt(tangent.covariance.diagonal() + thresholds.shifts + finest**2)
     reach *= _STALL_WIDENING if lowest < _STALLING else 1
-    points, costs = _threshold_trials(tangent, space, point)
-    is_good = costs <= costs.min() + _AS_GOOD
-    good = points[is_good]
-    # A threshold leaves its start only if the recordings rule that out.
-    middle = good[np.argmin(((good - good.mean(axis=0)) ** 2).sum(axis=1))]
-    settled = points[1] if is_good[1] else middle
-    low = np.where(space.abrupt, good.min(axis=0) - _THRESHOLD_MARGIN, point - reach)
-    high = np.where(space.abrupt, good.max(axis=0) + _THRESHOLD_MARGIN, point + reach)
-    return settled, low, high
+    return (
+        np.where(space.abrupt, thresholds.low, point - reach),
+        np.where(space.abrupt, thresholds.high, point + reach),
+    )
 
 
 def _undetermined(
@@ -214,14 +201,14 @@ def _undetermined(
     can stand in for each other, one is needed.
     """
     back = np.zeros(len(point), bool)
-    nearest, cost = point, tangent.costs(point[None])[0][0]
+    nearest, cost = point, tangent.trials(point[None]).costs[0]
     for axis in np.argsort(abs(point)):
         if is_wide[axis] and not space.abrupt[axis]:
             back[axis] = True
             pinned = space.pinned(back, space.origin).pinned(space.abrupt, point)
             # The others make up for it, or stay; the response is not always linear enough to tell.
             trials = np.array([point + tangent.step(pinned), np.where(back, 0, nearest)])
-            costs = tangent.costs(trials)[0]
+            costs = tangent.trials(trials).costs
             back[axis] = costs.min() < cost + _MISSED
             if back[axis]:
                 nearest, cost = trials[costs.argmin()], costs.min()
@@ -245,7 +232,10 @@ def estimate(
         wider = _entered(start, free or (*ADVISED, *FURTHER), space.sets(best)[0])
         space, best, witnesses, misfits = _as_foreign(players, *wider)
     tangent = Tangent(witnesses, space, best)
-    best, low, high = _intervals(tangent, space, best, min(p.lowest for p in players))
+    rough = _rough(players, space.sets(best)[0])
+    thresholds = thresholds_near(rough, space, best)
+    low, high = _intervals(tangent, space, best, thresholds, min(p.lowest for p in players))
+    best = thresholds.settled
     is_wide = space.is_free & (high - low > 2 * _NARROW) & (low <= 0) & (high >= 0)
     is_back, best = _undetermined(tangent, space, best, is_wide)
     is_determined = space.is_free & ~is_back
@@ -256,6 +246,11 @@ def estimate(
     low, high = np.minimum(low, point), np.maximum(high, point)
     inner = replace(space, low=(low + point) / 2, high=(high + point) / 2)
     point = descend(witnesses, inner.pinned(~is_determined | space.abrupt, point), point, steps=2)
+    # With the held constants at their given values, a stall may come or go. The fit must keep it.
+    final = thresholds_near(rough, space, point)
+    if not final.is_tenable:
+        point, is_determined = final.best, is_determined | (space.abrupt & space.is_free)
+        low, high = np.minimum(low, point), np.maximum(high, point)
 
     ends = np.where(is_determined, [low, high], [space.low, space.high])
     figures = space.values(np.vstack([space.origin, point, ends]))

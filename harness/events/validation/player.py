@@ -11,7 +11,6 @@ from clmcheck.metrics.traces import Timing
 from clmcheck.metrics.transient import transient
 from clmcheck.sim.models.loads.constants import Sets
 from clmcheck.sim.play_in import LEVEL, PlayIn
-from clmcheck.sim.pmu import P_CLASS_CYCLES
 
 from ..loads import LoadRecording
 from .noise import Floats, Noise, levels
@@ -22,15 +21,14 @@ SCORED_RATE = 60  # frames/s; faster frames share their filter's window, and so 
 PLAYED_RATE = 1000  # frames/s; a faster recording is thinned
 DRAWS = 24  # of the voltage between frames, and of an angle that was not recorded
 RELAYS_ACT = 0.8  # pu; below it, a load's relays and stalls make play-in less exact
-_HEART = 0.3  # s from the event's start that a recording must cover
-MOST_LOST = 0.2  # of the frames in that time
-LEAST_RATE, FEWEST_FRAMES = 20, 12
+HEART = 0.3  # s from the event's start, or its end, in which a load answers it
 
 # The allowances that keep false alarms rare. docs/check-and-fit.md gives the rates that result.
 WHITE_MARGIN, WANDER_MARGIN = 3.0, 1.2
 DRAWN_MARGIN, DRAWN_ALONE = 1.2, 0.4  # on the draws' patterns, and on each frame by itself
 STEP_ERROR, DEEP_STEP_ERROR = 0.012, 0.1  # of each change in power; more for each pu of depth
 RESPONSE_ERROR, GAIN_ERROR = 0.02, 0.005  # of the whole response, and of the power itself
+COARSE_WHITE, COARSE_WANDER = 0.3, 1.0  # the least of each, over the recording's resolution
 SKEW = 1e-3  # s between the voltage and the power
 SETTLED = 1.5  # s after the event, from which a sudden step is the load's own doing
 
@@ -58,8 +56,8 @@ class Player:
         Of the frames that are compared: those received, at no more than about 60 a second.
     measured : array (2, frames)
         P and Q in those frames, per unit of the apparent power before the event.
-    lowest : float
-        The lowest voltage, as a share of that before the event.
+    level, lowest : float
+        The voltage before the event in pu, and the lowest as a share of that.
     """
 
     def __init__(self, recording: LoadRecording, cycles: float) -> None:
@@ -68,7 +66,8 @@ class Player:
             recording.times >= recording.times[recording.before][-1] - LEVEL
         )
         self.power = complex(recording.power[steady].mean())
-        self.lowest = float(np.nanmin(recording.voltage) / recording.voltage[steady].mean())
+        self.level = float(recording.voltage[steady].mean())
+        self.lowest = float(np.nanmin(recording.voltage)) / self.level
 
         self._played = slice(None, None, math.ceil(recording.rate / PLAYED_RATE))
         self.played_times = recording.times[self._played]
@@ -117,7 +116,7 @@ class Player:
 
     def levels(self, traces: Floats | float = 0.0) -> tuple[Floats, Floats]:
         """The white noise and the wander (2, 1) in the recording less a model's `traces`."""
-        is_calm = (self.times <= self._timing.start) | (self.times > self._timing.end + _HEART)
+        is_calm = (self.times <= self._timing.start) | (self.times > self._timing.end + HEART)
         return levels(self.times, self.measured - traces, is_calm)
 
     @cached_property
@@ -165,6 +164,8 @@ class Player:
         """
         traces = self.traces(model)[0]
         white, wander = self.levels(traces)
+        white = np.maximum(white, COARSE_WHITE * self.recording.resolution)
+        wander = np.maximum(wander, COARSE_WANDER * self.recording.resolution)
         spikes, steps = self._own_errors(self.measured - traces, white)
         doubts = np.zeros((1, *self.measured.shape)) if rough else self._doubts(model)
 
@@ -186,22 +187,3 @@ class Player:
             walk=walk + steps,
             patterns=np.concatenate([DRAWN_MARGIN * doubts, instruments]),
         )
-
-
-def unusable(recording: LoadRecording, model: Sets) -> str | None:
-    """Why the `recording` cannot bear on the `model` (133,), or None if it can."""
-    age = recording.times - recording.start
-    received = np.count_nonzero(~recording.lost) / max(recording.rate / SCORED_RATE, 1)
-    if recording.rate < LEAST_RATE:
-        return f"its {recording.rate:.3g} frames/s are too few to show a load's dynamics"
-    if age[-1] < _HEART or received < FEWEST_FRAMES:
-        return f"it is too short, ending {age[-1]:.2f} s after the event begins"
-    if (lost := recording.lost[(age > 0) & (age <= _HEART)].mean()) > MOST_LOST:
-        return f"{lost:.0%} of the frames in the event's first {_HEART:g} s are lost"
-    player = Player(recording, P_CLASS_CYCLES)
-    if np.isnan(player.traces(model)).any():
-        return (
-            f"the model cannot start from its {player.power.real:.4g} MW and"
-            f" {player.power.imag:.4g} Mvar; check the model's MVA base, feeder and taps"
-        )
-    return None

@@ -95,8 +95,8 @@ def is_threshold(name: str) -> bool:
 
 def freed(names: str | Iterable[str]) -> tuple[str, ...]:
     """The constants that a user frees, given as a list or with commas between them."""
-    listed = names.split(",") if isinstance(names, str) else names
-    chosen = tuple(spelled(name.strip() for name in listed if name.strip()))
+    given = names.split(",") if isinstance(names, str) else names
+    chosen = tuple(spelled(name.strip() for name in given if name.strip()))
     if refused := [name for name in chosen if name not in RANGES]:
         raise InputError(f"{', '.join(refused)} cannot be fitted; these can: {', '.join(RANGES)}")
     if not chosen:

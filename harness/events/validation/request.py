@@ -6,15 +6,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 
+import numpy as np
+
 from clmcheck.sim.errors import InputError
 from clmcheck.sim.readers.text import FilePath
 
-from ..loads import LeftOut, LoadRecording, read_loads
+from ..loads import LeftOut, LoadRecording, Loads, read_loads
 from ..options import Reading
 from .fitting import FOLDS
 from .models import Model, Models
-from .player import unusable
 from .space import TOLERANCE
+from .usable import unusable
 
 LARGEST_TOLERANCE = 0.3
 LONGEST_WINDOW = 12  # cycles
@@ -110,35 +112,55 @@ class Inputs:
     digests: dict[str, str]
 
 
-def _left_out(recording: LoadRecording, cause: str) -> LeftOut:
-    return LeftOut(recording.load, recording.source, recording.digest, cause)
+def _subjects(models: Models, names: Iterable[str]) -> tuple[dict[str, Subject], dict[str, str]]:
+    """The loads that have a model, and why the others have none. It is an error if none has."""
+    subjects, causes = {}, {}
+    for name in dict.fromkeys(names):
+        try:
+            subjects[name] = Subject(models.of(name))
+        except InputError as error:
+            causes[name] = str(error)
+    if causes and not subjects:
+        raise InputError(next(iter(causes.values())))
+    return subjects, causes
+
+
+def _content(recording: LoadRecording) -> tuple[str, bytes]:
+    """What a recording keeps when its file is copied, or saved again by a spreadsheet."""
+    power = recording.power[~recording.lost]
+    return recording.load, np.round(abs(power / power[0]), 5).tobytes()
 
 
 def read_inputs(request: Request) -> Inputs:
     """Read the model and the recordings, and set aside each recording that cannot be used."""
     models = Models(request.dyr, request.constants)
     own = read_loads(request.recordings, request.reading)
-    used, left_out = own.recordings, list(own.left_out)
-    unseen: tuple[LoadRecording, ...] = ()
-    if request.predict:
-        others = read_loads(request.predict, request.reading)
-        unseen, left_out = others.recordings, [*left_out, *others.left_out]
-    names = [r.load for r in used] + [each.load for each in own.left_out if each.is_quiet]
-    subjects = {name: Subject(models.of(name)) for name in dict.fromkeys(names)}
-    digests = {r.source: r.digest for r in (*used, *unseen)} | models.digests
+    others = read_loads(request.predict, request.reading) if request.predict else Loads((), ())
+    recordings, unseen = (*own.recordings, *others.recordings), set(others.recordings)
+    left_out = [*own.left_out, *others.left_out]
+    quiet = [each.load for each in own.left_out if each.is_quiet]
+    subjects, causes = _subjects(models, [r.load for r in own.recordings] + quiet)
+    digests = {r.source: r.digest for r in recordings} | models.digests
     digests |= {each.source: each.digest for each in left_out}
 
-    fitted = {(r.load, r.digest) for r in used}
-    for recording in (*used, *unseen):
-        subject, is_unseen = subjects.get(recording.load), recording in unseen
+    firsts: dict[tuple[str, bytes], LoadRecording] = {}
+    for recording in recordings:
+        subject = subjects.get(recording.load)
+        first = firsts.setdefault(_content(recording), recording)
         if subject is None:
-            left_out.append(_left_out(recording, "no recording of this load was fitted"))
-        elif is_unseen and (recording.load, recording.digest) in fitted:
-            left_out.append(_left_out(recording, "it was fitted to, so it cannot be predicted"))
-        elif cause := unusable(recording, subject.model.values):
-            left_out.append(_left_out(recording, cause))
+            cause = causes.get(recording.load, "no recording of this load was fitted")
+        elif first is recording:
+            cause = unusable(recording, subject.model.values)
+        elif recording in unseen and first not in unseen:
+            cause = "it was fitted to, so it cannot be predicted"
         else:
-            (subject.unseen if is_unseen else subject.recordings).append(recording)
+            cause = f"it holds the same frames as {first.source}, and adds no evidence"
+        if cause:
+            left_out.append(LeftOut(recording.load, recording.source, recording.digest, cause))
+        elif recording in unseen:
+            subjects[recording.load].unseen.append(recording)
+        else:
+            subjects[recording.load].recordings.append(recording)
     for each in left_out:
         if each.load in subjects:
             subjects[each.load].left_out.append(each)
