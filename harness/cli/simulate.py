@@ -125,6 +125,8 @@ def _event(given: Namespace) -> Disturbance | None:
     """The disturbance asked for. An option that would have no effect on it is refused."""
     if not given.fault and (given.duration, given.reactance) != (None, None):
         raise InputError("--duration and --reactance describe a fault, and --fault is not given")
+    if given.reactance is not None and given.reactance < 0:
+        raise InputError(f"--reactance must be positive; {given.reactance:g} pu is a capacitor")
     event = disturbance_of(
         given,
         at=0.1 if given.at is None else given.at,
@@ -143,11 +145,13 @@ def _constants(given: Namespace) -> dict[int, dict[str, float]]:
         bus, _, assignment = text.partition(":")
         name, _, value = assignment.partition("=")
         try:
-            constants[int(bus)][name.strip()] = number(value)
+            at_bus, figure = constants[int(bus)], number(value)
         except ValueError:
             raise InputError(
                 f"--set takes BUS:NAME=VALUE, such as 103:FmD=0.3, not {text!r}"
             ) from None
+        if at_bus.setdefault(name.strip(), figure) != figure:
+            raise InputError(f"--set gives {bus}:{name} two values")
     return dict(constants)
 
 

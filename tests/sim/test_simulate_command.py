@@ -29,9 +29,17 @@ def test_a_branch_is_opened_from_either_end(simulate):
     assert simulate("--open=4-3-2") == simulate("--open=3-4-2") != simulate("--open=3-4-1")
 
 
-def test_an_opening_after_the_run_has_ended_is_refused(simulate, capsys):
-    assert simulate("--fault=4 --at=0.45 --open=3-4-2") == (4, False)
-    assert "before the event at 0.55 s" in capsys.readouterr().err
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--fault=4 --at=0.45 --open=3-4-2", "before the event at 0.55 s"),
+        ("--fault=4 --reactance=-0.05", "-0.05 pu is a capacitor"),
+        ("--set=4:FmD=0.1 --set=4:FmD=0.3", "4:FmD two values"),
+    ],
+)
+def test_a_run_that_would_not_be_as_described_is_refused(simulate, capsys, options, message):
+    assert simulate(options) == (4, False)
+    assert message in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(("bus", "is_shared"), [(4, True), (3, False)])
