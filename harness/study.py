@@ -16,7 +16,7 @@ from .errors import MeasureFault
 from .parsing import choice, whole_number
 from .report.folder import RESULTS, check_folder, set_aside
 from .runs.outputs import output_named
-from .runs.overlay import overlay
+from .runs.overlay import overlay, to_overlay
 from .runs.responses_folder import Exported
 from .runs.simulated import Simulated
 from .runs.training import LabelledTraces, training
@@ -118,8 +118,15 @@ class Study:
 
     def describe(self) -> dict[str, Any]:
         """The settings, as ``results.json`` holds them."""
-        own = {"steps": len(self.deck[0].ladder), "scenario_digest": self.deck.digest()}
-        return self.settings.describe() | own
+        return self.settings.describe() | self._drawn
+
+    @cached_property
+    def _drawn(self) -> dict[str, Any]:
+        facts: dict[str, Any] = self._book.remember(
+            "drawn",
+            lambda: {"steps": len(self.deck[0].ladder), "scenario_digest": self.deck.digest()},
+        )
+        return facts
 
     def metric(self, span: float, output: str, measure: Any) -> Metric:
         """One metric, whether or not the options select it."""
@@ -333,17 +340,20 @@ class Study:
         self.run()
         return self.publish(self.findings)
 
+    def overlay(self, selected: Iterable[tuple[float, str]]) -> list[Any] | None:
+        """The traces that a report on the `selected` spans (s) and outputs shows as an example."""
+        shown = to_overlay(selected)
+        traces: list[Any] | None = self._book.remember(
+            shown, lambda: overlay(self.experiment, self.deck, *shown)
+        )
+        return traces
+
     def publish(self, findings: Findings, lead: "Lead | None" = None) -> Path:
         """Write the report of `findings`, after a `lead` of the caller's. Returns its path."""
         from .report import publish
 
-        excluded = sorted(exclusion.scenario for exclusion in findings.of(Exclusion))
-        example = None
-        if shown := publish.to_overlay(findings):
-            example = self._book.remember(
-                (shown, excluded),
-                lambda: overlay(self.experiment, self.deck, excluded, *shown),
-            )
+        judged = [(r.span, r.output) for r in findings.of(Result) if r.verdict != "error"]
+        example = self.overlay(judged) if judged and not (lead and lead.page) else None
         command = spelling.command(self.settings, "pytest -n auto", scheduler=None)
         lead = lead or publish.Lead(command)
         return publish.publish(self.settings.report, findings, self.describe(), example, lead)

@@ -13,7 +13,7 @@ from .case import Case
 from .clock import SAME_TIME, frame_count
 from .disturbances import Disturbance, EventSequence, Topology
 from .engine.batch import Batch, batches
-from .engine.calls import Call, bind, listed
+from .engine.calls import Call, addresses, bind
 from .engine.grid import Grid
 from .engine.integrator import CAUSES, Settings, Stages, integrate
 from .engine.load_setup import LoadBook
@@ -186,7 +186,8 @@ class Simulator:
 
         failures: list[Failure | None] = []
         devices = self.fleet, self.inverters, self.loads
-        for batch in batches(self._grid, *devices, systems, topologies, steps):
+        angles = any(need.quantity in ("angle", "df") for need, _ in needs)
+        for batch in batches(self._grid, *devices, systems, topologies, steps, angles):
             runs = slice(len(failures), len(failures) + LANES)
             failures += self._integrate(batch, steps, frames, recorder.calls(batch, runs))
 
@@ -250,7 +251,7 @@ class Simulator:
         self, batch: Batch, steps: Schedule, frames: Taps, observers: Sequence[Call]
     ) -> list[Failure | None]:
         """Step `batch` to the end, and return the failure of each of its systems."""
-        stages = Stages(listed(batch.advance), listed(batch.inject), listed(observers))
+        stages = Stages(*map(addresses, (batch.advance, batch.inject, observers)))
         tables = batch.network, batch.nodes, batch.machines, batch.loads, batch.outcomes
         bind(integrate, steps, np.diff(frames.starts) > 0, stages, *tables, self._settings)()
 

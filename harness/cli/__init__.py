@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import __version__
+from ..loading import without_collecting
 
 FAILED, INTERRUPTED, USAGE_ERROR = 1, 2, 4  # as pytest has them
 COMMANDS = {
@@ -47,7 +48,8 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
-    given = _parse(sys.argv[1:] if arguments is None else arguments)
+    with without_collecting():
+        given = _parse(sys.argv[1:] if arguments is None else arguments)
     from clmcheck.sim.errors import InputError, SimulationError
 
     from ..errors import MeasureFault

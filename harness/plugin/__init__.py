@@ -8,8 +8,16 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from ..loading import without_collecting
 from ..options import OPTIONS
-from .run import FIXTURES, is_requested, plain_imports, scratch_folder, set_last_report_aside
+from .run import (
+    FIXTURES,
+    is_requested,
+    plain_imports,
+    scratch_folder,
+    set_last_report_aside,
+    starts_workers,
+)
 
 if TYPE_CHECKING:
     from clmcheck.metrics.measure import Measure
@@ -34,7 +42,8 @@ def study_of(config: pytest.Config) -> "Study":
     """This run's study. The first call checks the options and switches the plugin on."""
     if STUDY not in config.stash:
         with plain_imports(config):
-            from .setup import start
+            with without_collecting():
+                from .setup import start
 
             config.stash[STUDY] = start(config)
     study: Study = config.stash[STUDY]
@@ -53,9 +62,15 @@ def pytest_configure(config: pytest.Config) -> None:
         "markers",
         "clm(level, span, output, measure): a test that uses clmcheck; choose its metrics",
     )
-    # Only here does a wrong option give pytest's status for a usage error.
-    if is_requested(config) and not config.getoption("help"):
+    if is_requested(config) and not config.getoption("help") and not starts_workers(config):
         study_of(config)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection(session: pytest.Session) -> None:
+    # By now the workers are loading their libraries, so the controller does not keep them waiting.
+    if is_requested(session.config) and starts_workers(session.config):
+        study_of(session.config)
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -13,44 +13,26 @@ import pytest
 from clmcheck.sim.errors import InputError
 
 from ..report import terminal
-from ..report.folder import check_folder
 from ..report.grid import ordered
-from ..runs.responses_folder import Exported
-from ..runs.traces import ScenarioTraces
 from ..spelling import shown_path
 from ..study import Study
 from ..verdicts.findings import Findings
 from ..verdicts.levels import LEVELS
 from ..verdicts.result import Result
-from ..work.cluster import connect
 from ..work.progress import Progress
 from .gate import account, requirement
 from .run import is_requested
 from .worker import PLAN
 
 
-def _try_first_scenario(study: Study, experiment: Exported) -> None:
-    """A short run or a missing channel is most likely in every file, so say so just once."""
-    metrics = study.settings.selection.metrics
-    outputs = list(dict.fromkeys(metric.output for metric in metrics))
-    longest = max(metric.span for metric in metrics)
-    first = ScenarioTraces(experiment, 0, experiment.scenarios[0], longest, outputs)
-    for output in outputs if len(first.timing.times) else []:
-        first.traces(output)
-
-
 class Controller:
     """Gathers the findings of every test, weighs them, and alone writes the report."""
 
     def __init__(self, config: pytest.Config, study: Study, scratch: Path) -> None:
-        check_folder(study.settings.report)
-        if isinstance(study.experiment, Exported):
-            _try_first_scenario(study, study.experiment)
-        if address := study.settings.options.get("scheduler"):
-            connect(address).close()
         self.config, self.study, self.scratch = config, study, scratch
         self.findings = Findings()
         self.bad_input = False  # found too late to stop the run from starting
+        self.introduced = False
         self.closing: list[str] = []
         self.testing = threading.Event()
         self.watcher = threading.Thread(target=self._watch, daemon=True)
@@ -60,6 +42,15 @@ class Controller:
             f"clmcheck: {terminal.design(self.study.settings.describe())}",
             f"clmcheck: {requirement(self.study)}",
         ]
+
+    @pytest.hookimpl(optionalhook=True, tryfirst=True)
+    def pytest_testnodeready(self) -> None:
+        """With workers, pytest has written its header before there is a study to describe."""
+        reporter: Any = self.config.pluginmanager.get_plugin("terminalreporter")
+        if reporter and reporter.showheader and not reporter.no_header and not self.introduced:
+            self.introduced = True
+            for line in self.pytest_report_header():
+                reporter.write_line(f"\r{line}" if reporter.isatty else line)  # over xdist's status
 
     def _watch(self) -> None:
         """Show progress from the marks that workers leave, until the first test reports."""
@@ -97,8 +88,6 @@ class Controller:
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self) -> None:
         self._start_watching()
-        if self.scratch.exists():
-            _ = self.study.deck[0]  # for the report; now, while the workers are busy anyway
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

@@ -23,6 +23,11 @@ def is_requested(config: pytest.Config) -> bool:
     return bool(config.getoption("clm")) or any(given)
 
 
+def starts_workers(config: pytest.Config) -> bool:
+    """Whether this process hands the tests to xdist's workers."""
+    return bool(config.getoption("numprocesses", None)) and not config.getoption("collectonly")
+
+
 def scratch_folder(config: pytest.Config) -> Path:
     """Where this run's processes meet. It is only a name until a study needs it."""
     if SCRATCH not in config.stash:

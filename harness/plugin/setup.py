@@ -10,13 +10,18 @@ import pytest
 from clmcheck.sim.errors import InputError
 
 from ..options import OPTIONS
+from ..report.folder import check_folder
+from ..runs.responses_folder import Exported
+from ..runs.traces import ScenarioTraces
 from ..scoring.registry import Registry
 from ..selection import AXES, Selection, levels_of
 from ..study import Study
 from ..verdicts.levels import LEVELS, USUAL_LEVELS
 from ..work.cache import Cache, if_writable
+from ..work.cluster import connect
 from ..work.runner import Workshop, usable_cores
 from . import hypotheses
+from .controller import Controller
 from .run import given_path, scratch_folder, set_last_report_aside
 from .timeouts import Timeouts
 from .worker import Worker, leave_marks
@@ -58,6 +63,25 @@ def _threads(config: pytest.Config) -> int:
     return usable_cores() if is_alone else 1
 
 
+def _try_first_scenario(study: Study, experiment: Exported) -> None:
+    """A short run or a missing channel is most likely in every file, so say so just once."""
+    metrics = study.settings.selection.metrics
+    outputs = list(dict.fromkeys(metric.output for metric in metrics))
+    longest = max(metric.span for metric in metrics)
+    first = ScenarioTraces(experiment, 0, experiment.scenarios[0], longest, outputs)
+    for output in outputs if len(first.timing.times) else []:
+        first.traces(output)
+
+
+def _check_surroundings(study: Study) -> None:
+    """Find out before any work, and in every process, what would waste it."""
+    check_folder(study.settings.report)
+    if isinstance(study.experiment, Exported):
+        _try_first_scenario(study, study.experiment)
+    if address := study.settings.options.get("scheduler"):
+        connect(address).close()
+
+
 def start(config: pytest.Config) -> Study:
     """Make the study, and register the roles that this process plays."""
     is_controller = not hasattr(config, "workerinput")
@@ -77,12 +101,11 @@ def start(config: pytest.Config) -> Study:
     registry = Registry([config.invocation_params.dir, config.rootpath], _conftests(config))
     try:
         study = Study(registry=registry, workshop=workshop, **options)
-        if is_controller:
-            from .controller import Controller  # workers start sooner without it
-
-            config.pluginmanager.register(Controller(config, study, scratch))
+        _check_surroundings(study)
     except InputError as error:
         raise pytest.UsageError(f"clmcheck: {error.spelled('--clm-')}") from None
+    if is_controller:
+        config.pluginmanager.register(Controller(config, study, scratch))
     config.pluginmanager.register(Worker(study, scratch, timeouts))
     return study
 

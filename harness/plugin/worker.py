@@ -19,7 +19,7 @@ from ..scoring.registry import is_twin
 from ..selection import Combination, Selection, levels_of
 from ..study import Study
 from ..verdicts.result import Result
-from ..work.cache import write_atomically
+from ..work.cache import is_lasting, write_atomically
 from ..work.progress import Finished
 from . import hypotheses
 from .gate import Gate
@@ -143,7 +143,18 @@ class Worker:
                 self.trouble = error
         elif any(map(_uses_clmcheck, session.items)):
             _ = self.study.deck[0]  # drawn outside any test's @given
-        return (yield)
+        outcome = yield
+        if getattr(session.config, "workerinput", {}).get("workerid") == "gw0":
+            self._spare_the_controller()
+        return outcome
+
+    def _spare_the_controller(self) -> None:
+        """Leave in the cache what the report needs, since only a worker has loaded the solver."""
+        study, selected = self.study, self.gate.selected
+        is_kept = study.workshop.cache.lasting and is_lasting(study.experiment)
+        if is_kept and selected and not self.trouble:
+            study.describe()
+            study.overlay((metric.span, metric.output) for _, metric in selected)
 
     @pytest.hookimpl(wrapper=True, trylast=True)  # inside pytest's capture and timeout
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, object, object]:

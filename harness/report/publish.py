@@ -49,15 +49,6 @@ class Lead:
     fields: Mapping[str, Any] = field(default_factory=dict)
 
 
-def to_overlay(findings: Findings) -> tuple[str, float] | None:
-    """The output and span (s) whose traces a report shows: the paper's, where that is selected."""
-    judged = [result for result in ordered(findings) if result.verdict != "error"]
-    if not judged:
-        return None
-    shown = max(judged, key=lambda result: (result.output == "Q", min(result.span, 10)))
-    return shown.output, min(shown.span, 10)
-
-
 def _json(head: Mapping[str, Any], results: Sequence[Result]) -> bytes:
     """One line for each field and each result, which keeps a baseline's diffs readable."""
 

@@ -1,6 +1,8 @@
 """One scenario's traces at low and at high accuracy, for a report to show."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -8,24 +10,35 @@ import numpy as np
 from ..scenarios.scenario import Scenario, wrong_buses
 from .experiment import Experiment
 from .outputs import output_named
+from .simulated import Simulated
 from .traces import ScenarioTraces
+
+LONGEST_SHOWN = 10  # s
+MOST_TRIED = 5  # scenarios, to find one that runs to its end
+
+
+def to_overlay(selected: Iterable[tuple[float, str]]) -> tuple[str, float]:
+    """Of some spans (s) and outputs, what a report shows: the paper's Q, where that is there."""
+    shown = [(output == "Q", min(span, LONGEST_SHOWN), output) for span, output in selected]
+    _, seconds, output = max(shown)
+    return output, seconds
 
 
 def overlay(
-    experiment: Experiment,
-    scenarios: Iterable[Scenario],
-    excluded: Collection[int],
-    output: str,
-    seconds: float,
+    experiment: Experiment, scenarios: Iterable[Scenario], output: str, seconds: float
 ) -> list[Any] | None:
     """The title, times, panels and unit of the first whole scenario's most telling channel."""
-    whole = next((pair for pair in enumerate(scenarios) if pair[0] not in excluded), None)
-    if whole is None:
-        return None
-    (index, scenario), shown = whole, output_named(output).parts[-1]
-    run = ScenarioTraces(experiment, index, scenario, seconds, [output])
-    if run.failure:
-        return None
+    for index, scenario in enumerate(islice(scenarios, MOST_TRIED)):
+        if isinstance(experiment, Simulated):  # the other steps need not be run
+            scenario = replace(scenario, ladder=(*scenario.ladder[:2], *scenario.ladder[-2:]))
+        run = ScenarioTraces(experiment, index, scenario, seconds, [output])
+        if not run.failure:
+            return _poor_and_good(run, index, scenario, output)
+    return None
+
+
+def _poor_and_good(run: ScenarioTraces, index: int, scenario: Scenario, output: str) -> list[Any]:
+    shown = output_named(output).parts[-1]
     measured, simulated = run.traces(shown.name)
     low, high = len(simulated) - 2, 1
     channel = int(np.argmax(abs(simulated[low] - measured).sum(axis=1)))

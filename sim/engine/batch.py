@@ -44,14 +44,16 @@ class Batch(NamedTuple):
         return np.array([[lane.get(load, -1) for lane in lanes] for load in loads.tolist()])
 
 
-def _nodes(grid: Grid, flow: PowerFlow, load_buses: Table) -> Nodes:
+def _nodes(grid: Grid, flow: PowerFlow, load_buses: Table, angles: bool) -> Nodes:
     buses = np.repeat(flow.voltage[:, None], LANES, axis=1)
     V = np.concatenate([buses, unpack(Complex, load_buses)])
     # Angles are unwrapped about the slack bus, so that no two buses start a turn apart.
     slack = next(i for i, bus in enumerate(grid.case.buses) if bus.kind == "slack")
     angle = np.angle(V / V[slack]) + np.angle(V[slack])
-    trace = Trace(voltage=V, change=0, bend=0, held=V, angle=angle, turn=0, df=0)
-    return Nodes(pack(len(V), V, Complex), pack(len(V), trace))
+    unwatched = 0 if angles else len(buses)
+    angle[:unwatched] = np.nan
+    trace = Trace(voltage=V, change=0, bend=0, held=V, angle=angle, turn=0, df=0 * angle)
+    return Nodes(pack(len(V), V, Complex), pack(len(V), trace), unwatched)
 
 
 def batches(
@@ -62,8 +64,13 @@ def batches(
     systems: Sequence[System],
     topologies: Sequence[Topology],
     steps: Schedule,
+    angles: bool,
 ) -> Iterator[Batch]:
-    """The systems at rest, LANES at a time; the last one fills any lanes that are left."""
+    """The systems at rest, LANES at a time; the last one fills any lanes that are left.
+
+    `angles` says whether the buses' angles or frequencies are to be recorded.
+    """
+    angles |= bool(inverters.models) or any(model.kind == "stabiliser" for model in fleet.models)
     online = np.ones((len(topologies), len(grid.case.machines)))
     entries = np.array([grid.entries(topology) for topology in topologies])
     for on, matrix, topology in zip(online, entries, topologies, strict=True):
@@ -81,7 +88,7 @@ def batches(
         with np.errstate(all="ignore"):
             machines, groups = fleet.tables(padded[lanes], spinning)
             loads, load_buses = book.tables(padded[lanes], started, choices[lanes])
-        nodes = _nodes(grid, fleet.flow, load_buses)
+        nodes = _nodes(grid, fleet.flow, load_buses, angles)
         network = Network(
             pattern=grid.pattern,
             admittances=entries,

@@ -50,7 +50,7 @@ def bind(unit: Unit, *arguments: Any) -> Call:
     return Call(_compiled(unit, form), np.array(words, np.int64), arguments)
 
 
-def listed(calls: Sequence[Call]) -> Calls:
+def addresses(calls: Sequence[Call]) -> Calls:
     """`calls` for ``call_each``. The caller must keep them alive."""
     rows = [(call.code.address, call.words.ctypes.data) for call in calls]
     return np.array(rows, np.int64).reshape(-1, 2)

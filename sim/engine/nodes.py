@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..models.loads.frequency import BUS_LAG, filter_frequency
 from .elementary import argument
-from .lanes import Complex, Real, conj, maximum, norm, routine, where
+from .lanes import Complex, Real, conj, equation, maximum, norm, routine, where
 from .tables import Table, get, get_complex, put
 
 
@@ -25,6 +25,7 @@ class Nodes(NamedTuple):
 
     voltage: Table  # the current estimate
     traces: Table
+    unwatched: int  # so many of the first nodes have NaN for an angle and a frequency, to save time
 
 
 @routine
@@ -38,16 +39,25 @@ def predict(nodes: Nodes, rotation: Complex, reach: float, curl: float) -> Real:
     return largest
 
 
+@equation
+def _moved(last: Trace, voltage: Complex, rotation: Complex) -> tuple[Complex, Complex]:
+    change = voltage - rotation * last.voltage
+    return change, change - rotation * last.change
+
+
 @routine
 def accept(nodes: Nodes, rotation: Complex, h: float, w0: float, count_jumps: bool) -> None:
     """Enter the solved voltages in the traces, after a step of `h` s that turned by `rotation`."""
-    for node in range(len(nodes.voltage)):
+    for node in range(nodes.unwatched):
+        voltage = get_complex(nodes.voltage, node)
+        change, bend = _moved(get(nodes.traces, node, Trace), voltage, rotation)
+        put(nodes.traces, node, (voltage, change, bend))
+    for node in range(nodes.unwatched, len(nodes.voltage)):
         voltage, last = get_complex(nodes.voltage, node), get(nodes.traces, node, Trace)
         held = where(norm(voltage) > 1e-8, voltage, last.held)
         rise = argument(held * conj(last.held))
         turn, df = rise * (1 / w0), last.df
         if h > 0 or count_jumps:
             df = filter_frequency(df, turn, h, BUS_LAG)
-        change = voltage - rotation * last.voltage
-        bend = change - rotation * last.change
+        change, bend = _moved(last, voltage, rotation)
         put(nodes.traces, node, Trace(voltage, change, bend, held, last.angle + rise, turn, df))

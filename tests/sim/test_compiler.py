@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from clmcheck.sim.engine import compiler
-from clmcheck.sim.engine.calls import bind, call_each, listed
+from clmcheck.sim.engine.calls import addresses, bind, call_each
 from clmcheck.sim.engine.lanes import Real
 from clmcheck.sim.engine.processor import LANES
 from clmcheck.sim.engine.tables import get_real, pack, put, zeros
@@ -50,7 +50,7 @@ def test_numba_still_has_the_internals_that_the_engine_uses():
     source, target = pack(1, np.arange(LANES), Real), zeros(4, Real)
     try:
         inner = bind(scale_first_row, Pair(0.5, source), 1, target)
-        bind(call_twice, listed([inner]))()
+        bind(call_twice, addresses([inner]))()
         np.testing.assert_array_equal(target[:, 0], np.outer([0.5, 0, 0.5, 0], range(LANES)))
     except Exception as error:
         pytest.fail(
