@@ -1,5 +1,6 @@
 """The measures that ship with clmcheck, by name."""
 
+from dataclasses import replace
 from functools import partial
 
 from . import field, lockstep, swing, transient, warping
@@ -29,7 +30,8 @@ def _from_kernel(kernel: Kernel, *invariances: str) -> Measure:
 
 
 def _from_function(function: Function, *invariances: str, name: str | None = None) -> Measure:
-    return measure(function, name=name, invariances=invariances, vectorized=True)
+    declared = measure(function, name=name, invariances=invariances, vectorized=True)
+    return replace(declared, broadcasts=True)
 
 
 _PAPER = (

@@ -63,6 +63,17 @@ def sealed(values: Floats) -> Floats:
     return np.ndarray(values.shape, np.float64, values.tobytes())
 
 
+def all_systems(function: Function, measured: Floats, simulated: Floats) -> Floats:
+    """Score (channels, frames) against (systems, channels, frames), by a trusted `function`.
+
+    It gets every system at once, and so works on each recorded trace just once.
+    """
+    rows = max(1, _CELLS_PER_CALL // (len(simulated) * measured.shape[-1]))
+    parts = (slice(first, first + rows) for first in range(0, len(measured), rows))
+    blocks = [function(measured[part], simulated[:, part]) for part in parts]
+    return np.concatenate([np.empty((len(simulated), 0)), *blocks], axis=1)
+
+
 def _without_pruning(function: Function) -> Function:
     """Switch off a shortcut in dtaidistance's DTW, the outside measure that is tried most.
 

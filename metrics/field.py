@@ -1,9 +1,11 @@
 """Measures from power-system model validation and its neighbouring fields.
 
 Each takes `measured` and `simulated` of shape (..., frames), written x and y below, and returns
-errors of shape (...). Those that divide by a trace's size treat a flat trace as `correlation`
-does: 0 if the other trace is flat too, else 1. A floor under the divisor would instead let one
-idle branch outweigh all the other channels.
+errors of shape (...). `simulated` may have more leading axes.
+
+Those that divide by a trace's size treat a flat trace as `correlation` does: 0 if the other trace
+is flat too, else 1. A floor under the divisor would instead let one idle branch outweigh all the
+other channels.
 """
 
 import math

@@ -9,7 +9,7 @@ from typing import overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .calling import Caller, Function, MeasureError, sealed
+from .calling import Caller, Function, MeasureError, all_systems, sealed
 from .traces import Floats, Kernel, Lengths, Timing, check_lengths, read_only
 
 __all__ = ["INVARIANCES", "MIRROR", "Floats", "Measure", "MeasureError", "Timing", "measure"]
@@ -43,6 +43,8 @@ class Measure:
         Scores every span, system and channel in one call, in place of `function`.
     joint : bool
         Whether `function` gets a channel's outputs together, as (outputs, frames).
+    broadcasts : bool
+        Whether `function` is a built-in one that takes all the systems beside one recording.
     """
 
     name: str
@@ -52,6 +54,7 @@ class Measure:
     summary: str = ""
     kernel: Kernel | None = field(default=None, repr=False)
     joint: bool = False
+    broadcasts: bool = field(default=False, repr=False)
 
     @property
     def caveat(self) -> str:
@@ -138,8 +141,11 @@ class Measure:
             return self.kernel(read_only(x), read_only(y), spans)
         errors = np.empty((len(spans), *y.shape[:2]))
         for span, frames in enumerate(spans):
-            caller = Caller(self.name, self._with_timing(timing, frames))
+            function = self._with_timing(timing, frames)
+            caller = Caller(self.name, function)
             score = caller.in_blocks if self.vectorized else caller.one_by_one
+            if self.broadcasts:
+                score = partial(all_systems, function)
             errors[span] = score(x[..., :frames], y[..., :frames])
         return errors
 
@@ -171,7 +177,7 @@ def _wrap(function: Function) -> Measure:
     inner = function.func if isinstance(function, partial) else function
     if isinstance(function, partial) and isinstance(inner, Measure):
         bound = partial(inner.function, *function.args, **function.keywords)
-        return replace(inner, function=bound, kernel=None)
+        return replace(inner, function=bound, kernel=None, broadcasts=False)
     name = getattr(inner, "__name__", type(inner).__name__)
     return Measure(name, function, summary=summary_of(inner))
 

@@ -37,7 +37,7 @@ def swing(measured: Floats, simulated: Floats, timing: Timing) -> Floats:
     during = (times > timing.start + near) & (times < timing.end - near)
     kept = before | during | after
     if not kept.any():
-        return np.zeros(measured.shape[:-1])
+        return np.zeros(simulated.shape[:-1])
     tail = slice(len(times) - after.sum(), None)
     terms = int(2 * BAND * after.sum() * frame + 1e-9) + 1
 

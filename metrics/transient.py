@@ -27,7 +27,7 @@ def transient(measured: Floats, simulated: Floats, timing: Timing) -> Floats:
     """
     times, frames = timing.times, len(timing.times)
     if frames < 2:
-        return np.zeros(measured.shape[:-1])
+        return np.zeros(simulated.shape[:-1])
     before = max(np.count_nonzero(times < timing.start - BLUR), 1)
     fade = 1 / (1 + np.maximum(times - timing.end, 0) / FADE)
     hertz = np.arange(frames) * (frames - 1) / (2 * frames * (times[-1] - times[0]))

@@ -12,7 +12,17 @@ import pytest
 ROOT = Path(__file__).parents[1]
 HOMES = {"harness": "clmcheck", "metrics": "clmcheck.metrics", "sim": "clmcheck.sim"}
 FLOW = [
-    *("sim", "metrics", "errors", "loading", "options", "parsing", "scenarios", "strategies", "uniform"),
+    *(
+        "sim",
+        "metrics",
+        "errors",
+        "loading",
+        "options",
+        "parsing",
+        "scenarios",
+        "strategies",
+        "uniform",
+    ),
     *("runs", "scoring", "fitting", "work", "verdicts", "report", "selection", "settings"),
     *("spelling", "scorebook", "study", "recommend", "events", "plugin", "cli", "__main__"),
 ]

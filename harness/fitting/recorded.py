@@ -14,6 +14,7 @@ from ..runs.playback import Playback, Powers, reader
 from ..runs.simulated import Simulated
 from ..scenarios.scenario import Scenario
 from ..scoring.isolation import Caller
+from ..scoring.registry import is_builtin
 
 
 class RecordedEvent:
@@ -94,8 +95,8 @@ def summed_errors(caller: Caller, measured: Floats, simulated: Floats, timing: T
     if ran.any():
         usable = simulated if ran.all() else simulated[ran]
         count = len(usable)
-        if len(measured) == 1 and caller.measure.kernel is None:
-            # A vectorized measure is called once for each system, so the models go as channels.
+        if len(measured) == 1 and not is_builtin(caller.measure):
+            # It is called once for each system, so the models go as channels.
             measured, usable = np.repeat(measured, count, axis=0), usable.swapaxes(0, 1)
         found = caller.errors(measured, usable, timing, [len(timing.times)])
         errors[ran] = found.reshape(count, -1).sum(axis=1)

@@ -72,7 +72,16 @@ def try_fitting(study: Study, by_level: Iterable[Sequence[Finalist]]) -> list[Fi
 
 
 def choose(finalists: Sequence[Finalist], fitted: Sequence[Finalist]) -> Finalist | None:
-    """The best-ranked that passed on the fresh scenarios; first among those that also fit well."""
+    """The best-ranked that passed on the fresh scenarios; first among those that also fit well.
+
+    Where chance could explain its lead over the metric that fits best, that one does both jobs.
+    """
     passed = [finalist for finalist in finalists if finalist.confirmed.passed]
-    fit_well = {finalist.metric.id for finalist in fitted if finalist.confirmed.passed}
-    return next((f for f in passed if f.metric.id in fit_well), next(iter(passed), None))
+    fit_well = [finalist.metric.id for finalist in fitted if finalist.confirmed.passed]
+    best = next((f for f in passed if f.metric.id in fit_well), next(iter(passed), None))
+    fittest = next((f for f in passed if f.metric.id in fit_well[:1]), None)
+    return fittest if best and fittest and _overlap(best.confirmed, fittest.confirmed) else best
+
+
+def _overlap(one: Result, other: Result) -> bool:
+    return one.low <= other.high and other.low <= one.high

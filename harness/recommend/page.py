@@ -126,7 +126,8 @@ def _evidence(advice: Advice, command: str) -> Blocks:
         f"{len(survey.settings.selection.metrics)} metrics were ranked on seed"
         f" {survey.experiment.seed}; [{TABLE}]({TABLE}) has them all. The best of each level were"
         f" then run on fresh scenarios, of seed {fresh.experiment.seed}, so that picking them does"
-        " not flatter them. Of those that passed, one that also passes the level fit comes first."
+        " not flatter them. Of those that passed, one that also passes the level fit comes first,"
+        " and the best there is taken wherever its interval overlaps the leader's."
     )
     rows = [
         [

@@ -11,7 +11,8 @@ from clmcheck.metrics.measure import Floats
 from clmcheck.sim import pmu
 from clmcheck.sim.clock import SAME_TIME
 from clmcheck.sim.errors import InputError
-from clmcheck.sim.readers.channels import Run, find_run, read_run
+from clmcheck.sim.readers.channels import find_run, read_run
+from clmcheck.sim.readers.run import Run
 from clmcheck.sim.responses import Failure
 
 from ..scenarios.disturbances import DISTURBANCES

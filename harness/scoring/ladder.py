@@ -26,15 +26,8 @@ def score(experiment: Experiment, chunk: Chunk, jobs: Sequence[Job]) -> list[Sco
     results = [_blank(experiment, chunk, job) for job in jobs]
     for metrics in _sharing_a_run(experiment, [m for job in jobs for m in job.metrics]):
         for row in range(len(chunk.scenarios)):
-            sheet = _Sheet(experiment, chunk, row, metrics)
-            for scores in results:
-                sheet.enter_circumstances(scores)
-            for output in dict.fromkeys(metric.output for metric in sheet.reached):
-                traces = sheet.scenario.traces(output)
-                for job, scores in zip(jobs, results, strict=True):
-                    sheet.enter_errors(job, output, traces, scores)
-                del traces  # on a large grid, two at once would double the memory
-            del sheet  # likewise, before the next scenario is run
+            # No name holds the sheet, so a large grid's traces go before the next are made.
+            _Sheet(experiment, chunk, row, metrics).enter(jobs, results)
     return results
 
 
@@ -76,30 +69,42 @@ class _Sheet:
             for span in {metric.span for metric in self.reached}
         }
 
-    def enter_circumstances(self, scores: Scores) -> None:
+    def enter(self, jobs: Sequence[Job], results: Sequence[Scores]) -> None:
+        """Score the scenario by each of `jobs`, into its `results`."""
+        for scores in results:
+            self._enter_circumstances(scores)
+        for output in dict.fromkeys(metric.output for metric in self.reached):
+            self._enter_output(output, jobs, results)
+
+    def _enter_output(self, output: str, jobs: Sequence[Job], results: Sequence[Scores]) -> None:
+        traces = self.scenario.traces(output)
+        for job, scores in zip(jobs, results, strict=True):
+            self._enter_errors(job, output, traces, scores)
+
+    def _enter_circumstances(self, scores: Scores) -> None:
         """Note how deep the sags were, and why the scenario ended early."""
         if self.scenario.failure:
             scores.failures.append([self.index, *self.scenario.failure])
         for span in self.sags.keys() & scores.sags.keys():
             scores.sags[span][self.row, self.columns] = self.sags[span]
 
-    def enter_errors(
+    def _enter_errors(
         self, job: Job, output: str, traces: tuple[Floats, Floats], scores: Scores
     ) -> None:
         """Score the `traces` of one output by one job."""
         due = [m for m in job.metrics if m.output == output and m in self.reached]
         due = [metric for metric in due if metric.id not in scores.faults]
         if due and is_builtin(job.caller.measure):
-            self._enter(due, job.caller, traces, scores, slice(None))
+            self._call(due, job.caller, traces, scores, slice(None))
             return
         for metric in due:  # apart, so that a fault in one span spoils no other
             # In their own order, the steps would give the answer away.
             shuffled = generator(self.experiment.seed, self.index, "order").permutation(
                 len(traces[1])
             )
-            self._enter([metric], job.caller, traces, scores, shuffled)
+            self._call([metric], job.caller, traces, scores, shuffled)
 
-    def _enter(
+    def _call(
         self,
         metrics: Sequence[Metric],
         caller: Caller,

@@ -25,7 +25,7 @@ from ..scenarios.scenario import Scenario
 from ..scoring.isolation import Caller
 from ..scoring.metric import Metric
 from ..uniform import plain_settings
-from .levels.base import Attempt, Level, Violation, listed
+from .levels.base import Attempt, Level, Violation
 
 SEARCHES, CASES = 40, 80  # cases tried before one is found, and in all
 CLEARLY = 1.01  # one error must exceed the other by this factor, so that rounding is no example
@@ -108,7 +108,7 @@ def evaluate(
     if (violation := level.violation(Attempt(wrong, channels, before, after))) is None:
         return None
     is_everywhere = len(case.composites) == len(experiment.load_buses)
-    places = "every load bus" if is_everywhere else listed(case.composites)
+    places = "every load bus" if is_everywhere else ", ".join(map(str, case.composites))
     return Counterexample(
         level=level.name,
         id=metric.id,

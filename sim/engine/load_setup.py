@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -123,10 +124,10 @@ class LoadBook:
             elif load.composite and flow.demand[position].real > 0:
                 problems.setdefault(position, [self.refusals[position]])
         self._refuse(sorted(problems.items()), from_file=True)
+        self._varied = lru_cache(maxsize=2)(self._vary)  # the same systems often meet many events
 
     def _name(self, position: int) -> str:
-        load = self.case.loads[position]
-        return f"load {load.bus}:{load.id}"
+        return f"load {self.case.loads[position].name}"
 
     def _refuse(self, problems: Sequence[tuple[int, list[str]]], *, from_file: bool) -> None:
         lines = []
@@ -212,7 +213,7 @@ class LoadBook:
         causes: list[str | None] = [None] * len(systems)
         if not rows:
             return self.nominal, lanes, causes
-        varied, refused = self._vary(list(rows))
+        varied, refused = self._varied(tuple(rows))
         for k, lane in enumerate(lanes):
             causes[k] = next(
                 (refused[row - first] for _, row in lane if row - first in refused), None

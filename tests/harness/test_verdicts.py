@@ -2,7 +2,9 @@ import math
 
 import pytest
 
-from clmcheck import Result
+from clmcheck import Metric, Result
+from clmcheck.metrics.builtin import BUILTIN
+from clmcheck.recommend.finalists import Finalist, choose
 from clmcheck.verdicts.rules import judge
 
 NAN = math.nan
@@ -62,3 +64,14 @@ def test_the_papers_rule_needs_no_interval():
 def test_an_inconclusive_verdict_says_what_would_settle_it():
     # A half-width of 0.04 at a distance of 0.02 needs 2 * 100 * 2^2 scenarios.
     assert judge(evidence("system", (-0.56, -0.48), (-0.6, -0.5)), "strict", 0).needed == 800
+
+
+@pytest.mark.parametrize(("high", "chosen"), [(-0.955, "QL"), (-0.9, "PL")])
+def test_one_metric_is_recommended_for_two_jobs_unless_another_is_surely_better(high, chosen):
+    def finalist(level, output, low, high):
+        result = Result(level, 3, output, "swing", "pass", low=low, high=high)
+        return Finalist(Metric(3, output, BUILTIN["swing"], None), result)
+
+    system = [finalist("system", "PL", -0.98, -0.96), finalist("system", "QL", high - 0.01, high)]
+    fitted = [finalist("fit", "QL", 0.8, 0.9), finalist("fit", "PL", 0.6, 0.7)]
+    assert choose(system, fitted).metric.output == chosen

@@ -155,8 +155,3 @@ def effect_of(estimate: statistics.Estimate) -> dict[str, Any]:
 def with_interval(estimate: statistics.Estimate) -> list[float]:
     """An estimate as ``results.json`` holds a guard."""
     return list(astuple(estimate))
-
-
-def listed(buses: Sequence[int]) -> str:
-    """Bus numbers, for a sentence."""
-    return ", ".join(map(str, buses))

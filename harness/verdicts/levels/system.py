@@ -8,16 +8,7 @@ import numpy as np
 from clmcheck.metrics import statistics
 from clmcheck.metrics.measure import Floats
 
-from .base import (
-    Attempt,
-    Level,
-    Scored,
-    Summary,
-    Violation,
-    effect_of,
-    listed,
-    with_interval,
-)
+from .base import Attempt, Level, Scored, Summary, Violation, effect_of, with_interval
 
 # The paper's Table III, by the share of composite loads kept.
 BANDS = {"0-33%": (0, 1 / 3), "33-58%": (1 / 3, 0.58), "58-81%": (0.58, 0.81), "81-100%": (0.81, 2)}
@@ -86,7 +77,7 @@ class SystemLevel(Level):
     def violation(self, attempt: Attempt) -> Violation:
         """Calibration relies on this: correcting one load model does not raise the error."""
         errors = float(attempt.before.sum()), float(attempt.after.sum())
-        wrong, corrected = listed(attempt.wrong), attempt.wrong[0]
+        wrong, corrected = ", ".join(map(str, attempt.wrong)), attempt.wrong[0]
         return Violation(
             errors=errors,
             story=f"With loads {wrong} wrong, the error is {errors[0]:.6g}."
