@@ -69,44 +69,49 @@ class Release:
             start_new_session=True,
         )
 
-    def time(self, arguments: str, folder: Path | None = None) -> Usage:
-        """Run Python with `arguments`, by default in a new folder. A gate may fail."""
+    def time(self, arguments: str, folder: Path | None = None, may_fail: bool = False) -> Usage:
+        """Run Python with `arguments`, by default in a new folder. A verdict `may_fail`."""
         start = time.perf_counter()
         with self.start(arguments, folder, subprocess.DEVNULL) as process:
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in ((0, 1) if "--clm-measure" in arguments else (0,)):
+        if process.returncode not in ((0, 1) if may_fail else (0,)):
             raise RuntimeError(f"python {arguments} ended with status {process.returncode}")
         wall = time.perf_counter() - start
         return Usage(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
-    def best(self, arguments: str) -> Usage:
-        """The quickest of three runs, since short times move by a second."""
-        return min(self.time(arguments) for _ in range(3))
 
+def beside_the_first(present: Release, first: Release) -> Iterator[tuple[str, Usage, Usage]]:
+    """What 0.1.0 can do too. The two take turns, so that they meet the same machine."""
+    kept = {release: release.folder() for release in (present, first)}
 
-def of_both(release: Release) -> Iterator[tuple[str, Usage]]:
-    """What 0.1.0 can do too."""
-    kept = release.folder()
-    yield "a small study, nothing compiled", release.time(f"{STUDY} --clm-scenarios=2")
-    yield "the default study", release.time(STUDY, kept)
-    yield "the same again, unchanged", release.time(STUDY, kept)
-    yield "a Python measure, 3 s of QL, -n 2", release.best(f"{GATE} --clm-output=QL -n 2")
-    yield "the same, without -n", release.best(f"{GATE} --clm-output=QL")
-    yield "the same, failing on V, -n 2", release.time(f"{GATE} --clm-output=V -n 2")
-    simulate = "-m clmcheck simulate --fault=103 --out="
-    release.time(f"{simulate}a.csv", kept)
-    yield "clmcheck simulate", release.time(f"{simulate}b.csv", kept)
-    yield "clmcheck score", release.time("-m clmcheck score a.csv b.csv", kept)
+    def both(arguments: str, repeats: int = 1, keep: bool = False, **how: bool) -> list[Usage]:
+        turns = [
+            [release.time(arguments, kept[release] if keep else None, **how) for release in kept]
+            for _ in range(repeats)
+        ]
+        return [min(own) for own in zip(*turns, strict=True)]  # short times move by a second
+
+    simulate, gate = "-m clmcheck simulate --fault=103 --out=", f"{GATE} --clm-output="
+    yield "a small study, nothing compiled", *both(f"{STUDY} --clm-scenarios=2")
+    yield "the default study", *both(STUDY, keep=True)
+    yield "the same again, unchanged", *both(STUDY, 3, keep=True)
+    yield "a Python measure, 3 s of QL, -n 2", *both(f"{gate}QL -n 2", 5)
+    yield "the same, without -n", *both(f"{gate}QL", 3)
+    yield "the same, failing on V, -n 2", *both(f"{gate}V -n 2", 3, may_fail=True)
+    yield "clmcheck simulate", *both(f"{simulate}a.csv", 3)
+    for name in "a.csv", "b.csv":
+        both(simulate + name, keep=True)
+    yield "clmcheck score", *both("-m clmcheck score a.csv b.csv", 3, keep=True)
 
 
 def of_the_present(release: Release, large: bool) -> Iterator[tuple[str, Usage]]:
     """What only this version can do."""
     placed = f"{FIT} --clm-conditions=field --clm-output=QL --clm-measure=swing"
     played = f"{FIT} {PLAYED} --clm-output=PL+QL --clm-measure=transient"
-    release.time(f"{played} --clm-scenarios=1")  # compiles play-in
+    release.time(f"{played} --clm-scenarios=1", may_fail=True)  # compiles play-in
     yield "level fit, 20 scenarios, placement", release.time(placed)
-    yield "the same, composition by play-in", release.time(played)
+    yield "the same, composition by play-in", release.time(played, may_fail=True)
     yield "collecting 100,000 scenarios", release.time(f"{SMALL} --clm-scenarios=100000 --co")
     if large:
         for count in (1000, 10_000):

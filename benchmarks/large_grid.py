@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from interfaces import STUDY, Release, Usage
+from timing import cpu_seconds
 
 SECONDS = 3
 FAULTED_LOAD = 100  # its place among the load buses
@@ -78,19 +79,15 @@ def _in_andes(case: Any, fault: Any) -> Any:
     system.PFlow.run()
     tds = system.TDS
     # Its test for a loss of synchronism trips at once on this case's wide spread of angles.
-    tds.config.tf, tds.config.tstep, tds.config.criteria, tds.config.no_tqdm = (
-        SECONDS,
-        1 / 120,
-        0,
-        1,
-    )
+    tds.config.criteria = 0
+    tds.config.tf, tds.config.tstep, tds.config.no_tqdm = SECONDS, 1 / 120, 1
     tds.init()
     return system
 
 
 def compare() -> list[tuple[str, str, float, float]]:
     """Rows of (work, peer, our CPU seconds, the peer's CPU seconds)."""
-    from solver import BATCH, cpu_seconds, time_of_a_run
+    from solver import BATCH, time_of_a_run
 
     from clmcheck.sim import Fault, Simulator, read_case
 
@@ -101,5 +98,5 @@ def compare() -> list[tuple[str, str, float, float]]:
     if peer.dae.t < SECONDS:
         raise RuntimeError(f"ANDES stopped at {peer.dae.t} s")
     work = f"One {SECONDS} s ACTIVSg2000 fault with 309 composite loads, in a batch of {BATCH}"
-    ours = time_of_a_run(case, fault, SECONDS, repeats=1)
+    ours = time_of_a_run(case, fault, SECONDS)
     return [(work, "ANDES, fewer controls and no composite loads", ours, theirs)]

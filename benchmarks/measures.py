@@ -1,12 +1,12 @@
 """Time the paper's five measures against dtaidistance, numpy and scipy."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from dtaidistance import dtw_cc
 from scipy.spatial.distance import cdist
+from timing import least_cpu_seconds
 
 from clmcheck.metrics.builtin import BUILTIN
 from clmcheck.metrics.measure import Floats
@@ -74,16 +74,6 @@ PEERS: dict[str, list[tuple[str, Peer]]] = {
 }
 
 
-def _cpu_seconds(work: Callable[[], object], budget: float = 0.2) -> float:
-    """Return the least CPU time of one call, out of as many as fit the budget."""
-    times: list[float] = []
-    while sum(times) < budget:
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def compare(measured: Floats, simulated: Floats) -> list[tuple[str, str, float, float]]:
     """Time each of the paper's measures, and the quickest of its peers, on the same traces.
 
@@ -105,7 +95,9 @@ def compare(measured: Floats, simulated: Floats) -> list[tuple[str, str, float, 
         ours = partial(BUILTIN[name].errors, x, y, None, [x.shape[-1]])
         ours()  # compiles, or loads from the cache
         with np.errstate(all="ignore"):  # the peers divide by zero on flat traces
-            seconds, peer = min((_cpu_seconds(partial(form, x, y)), peer) for peer, form in peers)
+            seconds, peer = min(
+                (least_cpu_seconds(partial(form, x, y), 0.2), peer) for peer, form in peers
+            )
         work = f"{name}, {len(x) * len(y)} pairs of {x.shape[-1]} frames"
-        rows.append((work, peer, _cpu_seconds(ours), seconds))
+        rows.append((work, peer, least_cpu_seconds(ours, 0.2), seconds))
     return rows

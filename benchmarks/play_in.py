@@ -1,21 +1,16 @@
 """Play-in's CPU time, beside that of the grid run that it stands in for."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
-from solver import cpu_seconds
-from tabulate import tabulate
+from timing import least_cpu_seconds
 
 from clmcheck.scenarios.ranges import COMPOSITION
 from clmcheck.sim import Fault, PlayIn, Simulator, System, rts96
 
-SETS, REPEATS = 256, 9
+SETS = 256
 RATE, WINDOW = 60, 2 / 60
-
-
-def _least(work: Callable[[], object]) -> float:
-    work()  # compiles
-    return min(cpu_seconds(work) for _ in range(REPEATS))
 
 
 def compare() -> Iterator[tuple[str, str, float, float]]:
@@ -24,8 +19,8 @@ def compare() -> Iterator[tuple[str, str, float, float]]:
     buses, outputs = simulator.load_buses, ["V", "ANG", "PL", "QL"]
     systems, fault = [System(buses)] * 8, Fault(215, impedance=0.01j)
     options = {"seconds": 3, "rate": RATE, "window": WINDOW, "record": outputs}
-    grid = _least(lambda: simulator.run(systems, fault, **options)) / len(systems)
     run = simulator.run(systems[:1], fault, **options)
+    grid = least_cpu_seconds(lambda: simulator.run(systems, fault, **options)) / len(systems)
     V, angle, P, Q = (run.output(name, buses)[0] for name in outputs)
     V, angle = V + rng.normal(0, 1e-4, V.shape), angle + rng.normal(0, 0.02, V.shape)
     sets = {name: rng.uniform(*span, SETS) for name, span in COMPOSITION.items()}
@@ -36,20 +31,10 @@ def compare() -> Iterator[tuple[str, str, float, float]]:
         assert play.voltage.size  # the steps are laid out when they are first needed
         return play
 
-    every = range(len(buses))
-    yield (
-        "preparing a recording of 3 s",
-        peer,
-        _least(lambda: [*map(prepare, every)]) / len(buses),
-        grid,
-    )
+    prepare(0).composite()  # compiles
+    preparing = least_cpu_seconds(lambda: [prepare(load) for load in range(len(buses))])
+    yield "preparing a recording of 3 s", peer, preparing / len(buses), grid
     order = np.argsort(V.min(axis=1))
     for name, load in ("median", order[len(order) // 2]), ("deepest", order[0]):
-        play = prepare(load)
-        seconds = _least(lambda play=play: play.composite(sets)) / SETS
+        seconds = least_cpu_seconds(partial(prepare(load).composite, sets)) / SETS
         yield f"play-in of the {name} sag, for each set in a batch", peer, seconds, grid
-
-
-if __name__ == "__main__":
-    rows = [(*row, row[3] / row[2]) for row in compare()]
-    print(tabulate(rows, ["work", "peer", "ours, CPU s", "peer, CPU s", "ratio"], floatfmt=".3g"))

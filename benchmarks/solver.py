@@ -1,12 +1,11 @@
 """The solver's CPU time: against ANDES on the same fault, and as the grid grows."""
 
 import logging
-import time
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from timing import cpu_seconds, least_cpu_seconds
 
 from clmcheck.sim.case import Branch, Case
 from clmcheck.sim.disturbances import Fault
@@ -28,16 +27,7 @@ ANDES_NAMES = {
 }
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
-    """The CPU time that `work` takes."""
-    start = time.process_time()
-    work()
-    return time.process_time() - start
-
-
-def time_of_a_run(
-    case: Case, fault: Fault = FAULT, seconds: float = SECONDS, repeats: int = 5
-) -> float:
+def time_of_a_run(case: Case, fault: Fault = FAULT, seconds: float = SECONDS) -> float:
     """CPU seconds for one run in a batch: setting it up, stepping it and reading its voltages."""
     simulator, rng = Simulator(case), np.random.default_rng(0)
     count = round(COMPOSITE_SHARE * len(simulator.load_buses))
@@ -51,7 +41,7 @@ def time_of_a_run(
         responses.output("V")
 
     work()  # compiles
-    return float(np.median([cpu_seconds(work) for _ in range(repeats)])) / BATCH
+    return least_cpu_seconds(work) / BATCH
 
 
 def in_andes(case: Case) -> Any:
@@ -156,9 +146,3 @@ def tied(copies: int) -> Case:
 def growth(copies: int = 10) -> float:
     """How many times longer a run takes on `copies` tied grids than on one."""
     return time_of_a_run(tied(copies)) / time_of_a_run(rts96())
-
-
-if __name__ == "__main__":
-    for work, peer, ours, theirs in compare():
-        print(f"{work}: {1e3 * ours:.1f} ms; {peer}: {theirs:.2f} s; {theirs / ours:.0f}x")
-    print(f"Ten times the buses: {growth():.1f}x the time")

@@ -1,6 +1,7 @@
 """A digest of a case's figures, by which a baseline knows its grid."""
 
-from dataclasses import Field, fields, is_dataclass
+import math
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 from clmcheck.sim.case import Case
@@ -12,18 +13,23 @@ _FIRST_FIELDS = {"Bus": 5, "Branch": 8, "Record": 3, "Load": 6, "Machine": 10, "
 _LABELS = ("name", "source", "remarks", "area")  # these change no run
 
 
-def _counts(record: Any, field: Field[Any]) -> bool:
-    """A later field counts only where it is used, so that a stored digest stays right."""
-    is_first = field in fields(record)[: _FIRST_FIELDS.get(type(record).__name__)]
-    return field.name not in _LABELS and (is_first or getattr(record, field.name) != field.default)
+def _counted(record: Any) -> list[Any]:
+    """A record's values. A later field counts only where used, so a stored digest stays right."""
+    first = _FIRST_FIELDS.get(type(record).__name__, math.inf)
+    values = [(field, getattr(record, field.name)) for field in fields(record)]
+    return [
+        value
+        for place, (field, value) in enumerate(values)
+        if field.name not in _LABELS and (place < first or value != field.default)
+    ]
 
 
 def _figures(value: Any) -> Any:
-    if is_dataclass(value):
-        return [_figures(getattr(value, f.name)) for f in fields(value) if _counts(value, f)]
+    if isinstance(value, int | float | complex):
+        return f"{value + 0j:.12g}"
     if isinstance(value, tuple):
         return list(map(_figures, value))
-    return f"{value + 0j:.12g}" if isinstance(value, int | float | complex) else value
+    return list(map(_figures, _counted(value))) if is_dataclass(value) else value
 
 
 def grid_digest(case: Case) -> str:
