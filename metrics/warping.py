@@ -54,9 +54,8 @@ def _fill_table(x: Table, y: Table, edge: Table, lengths: Lengths, band: int, co
 
     def advance(top: int, t: int, rows: Any, cells: Any, behind: Any, clip: bool) -> Any:
         """Take step t. `behind` is the lesser of each cell's left and diagonal neighbours."""
-        cells = _pushed(
-            cells, get_real(edge, ROWS + t)
-        )  # now each slot holds the cell above its own
+        # After this, each slot holds the cell above its own.
+        cells = _pushed(cells, get_real(edge, ROWS + t))
         for slot in range(ROWS):  # each turn takes the first of a tuple, and appends its successor
             above, gap = cells[0], rows[slot] - get_real(y, t + 1 + slot)
             cell = gap * gap + minimum(above, behind[0])

@@ -16,6 +16,7 @@ from .arguments import add_options, options_of, registry_here
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """The measures, and the options of their study."""
     where = "a name, module:function or file.py:function"
     parser.add_argument("reference", metavar="A", help=f"the measure to compare with: {where}")
     parser.add_argument("others", metavar="B", nargs="+", help="the measure to compare, or several")
@@ -63,6 +64,7 @@ def _placed(note: str, row: Comparison) -> str:
 
 
 def run(given: Namespace) -> int:
+    """Print each level's table. The status is 1 only if a measure misbehaved."""
     measures = [given.reference, *given.others]
     study = Study(progress=True, registry=registry_here(), measure=measures, **options_of(given))
     rows = study.comparisons()

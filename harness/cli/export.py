@@ -13,6 +13,7 @@ from .arguments import add_options, options_of, registry_here
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """The folder, and the options that shape the scenarios."""
     parser.add_argument("--out", type=Path, required=True, help="a new or empty folder")
     parser.add_argument("--with-responses", action="store_true", help="add the built-in solver's")
     design = [name for name in DESIGN if name != "drive"]  # another simulator runs the grid
@@ -20,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
+    """Write the folder."""
     settings = Settings.of(options_of(given), registry_here())
     experiment = settings.experiment
     assert isinstance(experiment, Simulated)  # this command takes no responses

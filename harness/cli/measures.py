@@ -12,6 +12,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
+    """Print each measure with what it claims to ignore."""
     registry, rows = registry_here(), []
     for name in registry.names():
         found = registry.find(name)[1]

@@ -9,6 +9,7 @@ from .arguments import add_options, options_of, registry_here
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """The options of the study that ranks the metrics."""
     add_options(
         parser,
         *("level", "span", "scenarios", "disturbance", "report", "scheduler", "timeout", *DESIGN),
@@ -18,6 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace) -> int:
+    """Print the recommendations, and write their report."""
     advice = recommend(progress=True, registry=registry_here(), **options_of(given))
     print("\n\n".join([*page.answer(advice, bold=""), *page.threshold(advice)]))
     print(f"\nReport: {shown_path(page.write(advice))}")

@@ -19,6 +19,7 @@ from .disturbance import add_disturbance, composites_of, disturbance_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    """The small case, as a counterexample spells it, and its metric."""
     add_disturbance(parser, required=True)
     parser.add_argument("--wrong", required=True, metavar="BUS,...", help="the wrong loads")
     add_options(parser, "level", "span", "output", "measure", *DESIGN)
@@ -32,6 +33,7 @@ def _mistake(text: str, mismatch: Mismatch) -> Mistake:
 
 
 def run(given: Namespace) -> int:
+    """Print the two errors, in the counterexample's own words."""
     settings = Settings.of(options_of(given), registry_here())
     experiment = settings.experiment
     assert isinstance(experiment, Simulated)  # this command takes no responses

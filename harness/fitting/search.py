@@ -36,9 +36,6 @@ class Found:
         Each constant. One that is not determined has its starting value.
     determined
         Whether the events bear on each constant's value.
-    visibility
-        The most that each constant can move the traces within its range, from `values`, in
-        standard deviations of their noise.
     path
         The start's error, and then the least error after each generation.
     error
@@ -49,7 +46,6 @@ class Found:
 
     values: dict[str, float]
     determined: dict[str, bool]
-    visibility: dict[str, float]
     path: tuple[float, ...]
     error: float
     runs: int
@@ -180,7 +176,6 @@ def search(
     return Found(
         values=dict(zip(names, values.tolist(), strict=True)),
         determined=dict(zip(names, (bounded | (values != first)).tolist(), strict=True)),
-        visibility=dict(zip(names, effects.max(axis=1).tolist(), strict=True)),
         path=tuple(path),
         error=float(trials.errors(values[None])[0]),
         runs=trials.runs,

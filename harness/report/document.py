@@ -79,6 +79,7 @@ class Document:
     preface: str  # Markdown that follows the answer
 
     def render(self) -> str:
+        """The whole of ``report.md``."""
         sections = [
             self.answer(),
             iter([self.preface] if self.preface else []),
@@ -101,6 +102,7 @@ class Document:
             yield f"![{description}](figures/{name}.png)"
 
     def answer(self) -> Blocks:
+        """What passes for each job, and what the evidence is."""
         yield "# Which metrics can be relied on?"
         unsound = {s.measure for s in self.findings.of(Soundness) if s.problems}
         for level, group in by_level(self.results).items():
@@ -146,6 +148,7 @@ class Document:
         yield scope
 
     def baseline(self) -> Blocks:
+        """Each change from the baseline, if there is one."""
         changes = {(c.level, c.id): c for c in self.findings.of(Change)}
         if listed := [changes[r.level, r.id] for r in self.results if (r.level, r.id) in changes]:
             yield "## Against the baseline"
@@ -162,6 +165,7 @@ class Document:
             )
 
     def verdicts(self) -> Blocks:
+        """Every verdict, as a table and a heat map for each level."""
         yield "## Verdicts"
         yield RULES[self.settings["rule"]]
         for level, group in by_level(self.results).items():
@@ -191,6 +195,7 @@ class Document:
         return words
 
     def sags(self) -> Blocks:
+        """The best metrics' effects in deep and in shallow events."""
         groups = by_level([result for result in self.results if result.by_sag])
         if groups:
             yield "## By the depth of the sag"
@@ -207,6 +212,7 @@ class Document:
             yield table([f"{LEVELS[level].effect} of", *SAGS], rows)
 
     def counterexamples(self) -> Blocks:
+        """Each small case in which a metric misleads, with its command."""
         for count, example in enumerate(counterexamples(self.findings), start=1):
             yield f"## Counterexample: {text(example.id)}, {example.level} level"
             yield text(example.story)
@@ -214,6 +220,7 @@ class Document:
             yield code(example.replay)
 
     def ladder(self) -> Blocks:
+        """How the error falls with accuracy, and where it does not."""
         ranked = sorted((r for r in self.results if r.ladder), key=lambda r: r.merit, reverse=True)
         if ranked or "overlay.png" in self.figures:
             yield "## Error against accuracy"
@@ -230,6 +237,7 @@ class Document:
         yield from self._figure("overlay", "A benchmark against a poor and a good test system")
 
     def parameters(self) -> Blocks:
+        """Which of a load's mistakes each metric responds to."""
         if results := [result for result in self.results if result.sensitivity]:
             yield "## Which parameters each metric can see"
             yield (
@@ -247,6 +255,7 @@ class Document:
             yield table(["metric", *results[0].sensitivity], rows)
 
     def measures(self) -> Blocks:
+        """The property checks, and the paper's Figure 2 and Table II."""
         if not (checked := sorted(self.findings.of(Soundness), key=lambda s: s.measure)):
             return
         yield "## The measures themselves"
@@ -273,6 +282,7 @@ class Document:
             yield table(["measure", *INVARIANCES], rows)
 
     def details(self) -> Blocks:
+        """Every interval, guard and p-value."""
         yield "## Every combination"
         yield (
             "The p-values are the paper's, and treat runs or buses as independent, which they are"
@@ -315,6 +325,7 @@ class Document:
         )
 
     def left_out(self) -> Blocks:
+        """The scenarios that failed, and what was changed in the case."""
         yield "## Left out and adjusted"
         if excluded := sorted(self.findings.of(Exclusion), key=lambda e: e.scenario):
             yield (
@@ -336,6 +347,7 @@ class Document:
             yield bullets(map(text, self.settings["remarks"]))
 
     def provenance(self) -> Blocks:
+        """The settings, the versions and the command."""
         yield "## Settings"
         flat = {k: v for k, v in self.settings.items() if not isinstance(v, list | dict)}
         if self.settings["conditions"] != "ideal":

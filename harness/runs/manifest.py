@@ -30,6 +30,7 @@ class FaultEntry(_Event, tag="fault"):
     reactance: Number
 
     def event(self) -> Fault:
+        """As the simulator takes it."""
         return Fault(self.bus, self.at, self.duration, 1j * self.reactance)
 
 
@@ -39,6 +40,7 @@ class MachineTripEntry(_Event, tag="generator-trip"):
     machine: str
 
     def event(self) -> MachineTrip:
+        """As the simulator takes it."""
         return MachineTrip(self.machine, self.at)
 
 
@@ -48,6 +50,7 @@ class LineTripEntry(_Event, tag="line-trip"):
     branch: str
 
     def event(self) -> LineTrip:
+        """As the simulator takes it."""
         return LineTrip(self.branch, self.at)
 
 
@@ -65,6 +68,7 @@ class SystemEntry(RunEntry):
     constants: dict[Whole, dict[str, Number]] | None = None
 
     def system(self) -> System:
+        """As the simulator takes it."""
         return System(tuple(self.composites), self.factors or {}, constants=self.constants or {})
 
 

@@ -65,10 +65,8 @@ def right_and_wrong(
     the first whole scenario, the one whose wrong model is off by the median share of its swing.
     """
     for index, scenario in enumerate(scenarios if output_named(output).at_buses else ()):
-        run, step = (
-            ScenarioTraces(experiment, index, scenario, seconds, [output]),
-            len(scenario.ladder) // 2,
-        )
+        run = ScenarioTraces(experiment, index, scenario, seconds, [output])
+        step = len(scenario.ladder) // 2
         if run.failure:
             continue
         wrong, buses = wrong_buses(scenario.benchmark, scenario.middle), run.channels(output)

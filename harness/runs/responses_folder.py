@@ -55,9 +55,7 @@ def _flaw(manifest: Manifest, scenarios: Sequence[Scenario]) -> str | None:
     settings, buses = manifest.settings, set(manifest.load_buses)
     if settings.mismatch not in MISMATCHES or settings.disturbance not in DISTURBANCES:
         return f"its mismatch {settings.mismatch} or disturbance {settings.disturbance} is unknown"
-    if len(buses) < len(manifest.load_buses) or len(set(manifest.branches)) < len(
-        manifest.branches
-    ):
+    if any(len(set(names)) < len(names) for names in (manifest.load_buses, manifest.branches)):
         return "it lists a load bus or a branch twice"
     counts = [[len(wrong_buses(s.benchmark, x)) for x in s.ladder] for s in scenarios]
     for index, (scenario, own) in enumerate(zip(scenarios, counts, strict=True)):

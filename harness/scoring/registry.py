@@ -114,6 +114,7 @@ class Registry:
         return [v for v in found if isinstance(v, Measure)]
 
     def names(self) -> list[str]:
+        """Those of the built-in measures, then of entry points, then of conftest files."""
         entries = self._entries.names
         return list(
             dict.fromkeys([*BUILTIN, *sorted(entries), *(m.name for m in self._declared())])

@@ -39,6 +39,7 @@ class Findings:
     _items: dict[tuple[Any, ...], Any] = field(default_factory=dict)
 
     def add(self, finding: Any) -> None:
+        """Enter a finding of any of the kinds above."""
         kind = type(finding)
         self._items[kind, *(getattr(finding, name) for name in _KINDS[kind])] = finding
 
@@ -47,9 +48,11 @@ class Findings:
         return [finding for finding in self._items.values() if type(finding) is kind]
 
     def clear(self) -> None:
+        """Forget every finding."""
         self._items.clear()
 
     def dumps(self) -> str:
+        """The findings as JSON, for ``absorb``."""
         return json.dumps([[type(item).__name__, vars(item)] for item in self._items.values()])
 
     def absorb(self, text: str) -> None:

@@ -42,6 +42,7 @@ class Bar(NamedTuple):
 
     @property
     def leans_short(self) -> bool:
+        """Whether the effect itself is on the wrong side of the threshold."""
         return self.direction * (self.value - self.threshold) < 0
 
     def needed(self, scenarios: int) -> float:

@@ -35,9 +35,11 @@ class Progress:
 
     @property
     def elapsed(self) -> float:
+        """Seconds since the work began."""
         return time.monotonic() - self.started
 
     def show(self, done: int) -> None:
+        """Say that `done` of the total are finished."""
         elapsed = self.elapsed
         if not self.bar.disable:
             self.bar.update(done - self.bar.n)
@@ -54,6 +56,7 @@ class Progress:
         return new_fifth or elapsed - self.last > (60 if self.shown else 2)
 
     def close(self) -> None:
+        """Take the bar off the terminal."""
         self.bar.close()
 
 

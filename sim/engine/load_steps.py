@@ -207,10 +207,8 @@ def _motor_inside(loads: Loads, row: int, voltage: Complex) -> tuple[Complex, mo
 def inside(loads: Loads, nodes: Nodes, slot: int) -> Inside:
     """The inside of the composite in `slot`, after `end_step`."""
     trace = get(nodes.traces, _node(loads, nodes, slot), Trace)
-    c, x = (
-        get(loads.composites, slot, composite.Composite),
-        get(loads.states, slot, composite.State),
-    )
+    c = get(loads.composites, slot, composite.Composite)
+    x = get(loads.states, slot, composite.State)
     SA, a = _motor_inside(loads, 3 * slot, trace.voltage)
     SB, b = _motor_inside(loads, 3 * slot + 1, trace.voltage)
     SC, third = _motor_inside(loads, 3 * slot + 2, trace.voltage)
