@@ -1,7 +1,7 @@
 """Each load's voltage and power through one event, from recordings with no simulation beside."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -93,6 +93,12 @@ class LoadRecording:
     def before(self) -> Mask:
         """The measured frames before the event."""
         return np.asarray((self.times <= self.start) & ~self.lost)
+
+    def until(self, end: float) -> "LoadRecording":
+        """Return the same, cut after the last measured frame up to the time `end`."""
+        kept = slice(np.flatnonzero((self.times <= end) & ~self.lost)[-1] + 1)
+        arrays = {name: x[kept] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
+        return replace(self, **arrays)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from clmcheck.sim.readers.channel_table import Series
-from clmcheck.sim.readers.channels import unwrapped
+from clmcheck.sim.readers.angles import unwrapped
 
 from ..wording import first_few
 from .damage import level

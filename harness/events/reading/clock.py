@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from clmcheck.sim.errors import InputError
 from clmcheck.sim.readers.channel_table import Series, Table
-from clmcheck.sim.readers.channels import Run
+from clmcheck.sim.readers.run import Run
 
 Say = Callable[[str], None]
 

@@ -14,7 +14,7 @@ from .descent import Witness, descend
 from .misfit import Misfit, misfit
 from .models import Model
 from .played import Played
-from .player import RELAYS_ACT, Player
+from .player import RELAYS_ACT, TAIL, Player
 from .sight import BLIND, Sight, sight
 from .space import Space
 from .suspects import likeliest_suspect
@@ -31,6 +31,7 @@ CLEAR = 0.7  # the largest misfit that speaks for a model; from there to 1 it is
 _CANDIDATES = 96  # models within tolerance, of which the search starts from the best
 _SLIGHT = 0.9  # pu
 _SMEARED_LIMIT, _SMEARED_SAG = 3.0, 0.7  # a slow filter can leave this misfit, or any below this pu
+_TAIL_LIMIT = 15.0  # the misfit that mistimed restarts can leave in a long recovery
 _STRAY = 0.1  # the share of telling recordings that may be unexplained in a consistent load
 
 
@@ -148,6 +149,11 @@ def _doubt(first: _Nearest, worst: float, space: Space) -> str:
     player = first.witness.player
     if (worst < _SMEARED_LIMIT or player.lowest < _SMEARED_SAG) and is_smeared(player):
         return "its recorder has a slow filter, such as the M class's, that hides the sag's edges"
+    end = player.recording.start + TAIL
+    if worst < _TAIL_LIMIT and player.lowest < RELAYS_ACT and player.times[-1] > end + 1:
+        head = Player(player.recording.until(end), player.cycles)
+        if _nearest(head, space).misfit.worst <= 1:
+            return f"its relays acted early or late after the first {TAIL:g} s, which are explained"
     return ""
 
 

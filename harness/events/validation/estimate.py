@@ -14,7 +14,7 @@ from ...fitting.search import search
 from .descent import Tangent, Witness, descend
 from .misfit import Misfit, misfit
 from .noise import Floats
-from .player import RELAYS_ACT, Player
+from .player import RELAYS_ACT, SHAKING_MARGIN, Player
 from .ranges import ADVISED, FURTHER
 from .space import Space
 from .thresholds import Thresholds, thresholds_near
@@ -31,7 +31,6 @@ _FOREIGN_SHAPES = 16  # independent numbers, to which what no composite can foll
 # knowledge, and a relay that play-in misjudges is made up for by the stalled motors or an inertia.
 _FINEST_SHARE, _FINEST_OTHER = 0.025, 0.1
 _MISSED = 1.0  # the rise in cost by which a constant earns its place: one standard deviation
-_SHAKING_MARGIN = 12.0
 _LAGGING = 0.95  # a power factor
 _SAG = 0.95  # pu
 
@@ -115,7 +114,7 @@ def _without_shaking(player: Player, model: Sets) -> Witness:
     The real load never felt that noise. Left to count, it favours the motors that shake least, and
     so takes the inertias and the shares away from the truth, most of all in slight events.
     """
-    return Witness(player, player.noise(model, shaking=_SHAKING_MARGIN))
+    return Witness(player, player.noise(model, shaking=SHAKING_MARGIN))
 
 
 def _rough(players: Sequence[Player], model: Sets) -> list[Witness]:

@@ -30,12 +30,25 @@ STEP_ERROR, DEEP_STEP_ERROR = 0.012, 0.1  # of each change in power; more for ea
 RESPONSE_ERROR, GAIN_ERROR = 0.02, 0.005  # of the whole response, and of the power itself
 COARSE_WHITE, COARSE_WANDER = 0.3, 1.0  # the least of each, over the recording's resolution
 SKEW = 1e-3  # s between the voltage and the power
+SHAKING_MARGIN = 12.0  # on how the voltage's noise shakes a model, which the load never felt
+TAIL = 3.0  # s after the event's start, from which that always applies, as its bias adds up
 SETTLED = 1.5  # s after the event, from which a sudden step is the load's own doing
 
 
 def parts(power: Phasors) -> Floats:
     """P and Q (..., 2, frames) of complex power (..., frames)."""
     return np.stack([power.real, power.imag], axis=-2)
+
+
+def _instrument_errors(times: Floats, traces: Floats) -> Floats:
+    """Patterns (5, 2, frames) in which instruments may distort a model's `traces` (2, frames).
+
+    Made from the recording, they would hold its noise, which adds up to a misfit over many frames.
+    """
+    power = traces[0] + 1j * traces[1]
+    response, gain = RESPONSE_ERROR * (power - power[0]), GAIN_ERROR * power
+    skew = SKEW * np.gradient(power, times)
+    return parts(np.array([response, 1j * response, gain, 1j * gain, skew]))
 
 
 class Player:
@@ -174,13 +187,13 @@ class Player:
         share = STEP_ERROR + DEEP_STEP_ERROR * max(RELAYS_ACT - self.lowest, 0)
         share *= 2 if rough else 1
         hurried = (share * scipy.ndimage.maximum_filter1d(abs(slope), 3) / SCORED_RATE) ** 2
-        response, gain = RESPONSE_ERROR * (power - power[0]), GAIN_ERROR * power
-        instruments = parts(np.array([response, 1j * response, gain, 1j * gain, SKEW * slope]))
+        instruments = _instrument_errors(self.times, traces)
 
         each_frame = (WHITE_MARGIN * white) ** 2 + DRAWN_ALONE**2 * (doubts**2).sum(axis=0)
         # A change over a few frames holds the shaking, and not the lasting effect of a relay.
         shaken = ((doubts[..., 3:] - doubts[..., :-3]) ** 2).sum(axis=0) / 2
-        each_frame += shaking**2 * np.median(shaken, axis=1, keepdims=True)
+        margin = np.where(self.times > self.recording.start + TAIL, SHAKING_MARGIN, shaking)
+        each_frame += margin**2 * np.median(shaken, axis=1, keepdims=True)
         walk = ((WANDER_MARGIN * wander) ** 2 + hurried[1:] * SCORED_RATE) * periods
         return Noise(
             white=each_frame + hurried + spikes + foreign,
