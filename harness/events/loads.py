@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -97,7 +98,9 @@ class LoadRecording:
     def until(self, end: float) -> "LoadRecording":
         """Return the same, cut after the last measured frame up to the time `end`."""
         kept = slice(np.flatnonzero((self.times <= end) & ~self.lost)[-1] + 1)
-        arrays = {name: x[kept] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
+        arrays: dict[str, Any] = {
+            name: x[kept] for name, x in vars(self).items() if isinstance(x, np.ndarray)
+        }
         return replace(self, **arrays)
 
 

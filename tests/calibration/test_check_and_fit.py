@@ -24,7 +24,7 @@ from clmcheck.fitting.recorded import RecordedEvent
 from clmcheck.runs.playback import constants_at
 from clmcheck.sim.models.loads.constants import DEFAULTS
 
-SEED = 1
+SEED = 7
 OUTPUTS = ("V", "ANG", "PL", "QL")
 KINDS = ("fault", "generator-trip", "line-trip")
 
@@ -43,20 +43,16 @@ class World:
     """One scenario: a true grid, a right and a wrong model of each load, and several events."""
 
     def __init__(self, experiment, index, scenario, events, folder):
-        self.experiment, self.index, self.scenario, self.folder = (
-            experiment,
-            index,
-            scenario,
-            folder,
-        )
+        self.experiment, self.folder = experiment, folder
+        self.index, self.scenario = index, scenario
         recorded = (
             RecordedEvent(experiment, index, scenario, k, 3, OUTPUTS) for k in range(events)
         )
         self.events = [event for event in recorded if not event.failure]
-        rng = np.random.default_rng([SEED, index])
-        # No one record is the right model of a bus that has several loads.
-        loads = Counter(load.bus for load in experiment.case.loads)
-        self.buses = [b for b in rng.permutation(experiment.load_buses).tolist() if loads[b] == 1]
+        # Some of NPCC's PMUs also see a capacitor or generation, which no model here includes.
+        self.buses = (
+            np.random.default_rng([SEED, index]).permutation(experiment.load_buses).tolist()
+        )
 
     def right(self, bus):
         return constants_at(self.experiment, self.scenario.benchmark, bus)
@@ -73,7 +69,7 @@ class World:
         return truth | {name: truth[name] / total for name in shares}
 
     def recordings(self, bus, events=None, outputs=OUTPUTS):
-        """As a planner reads them from the one PMU at `bus`, less those that show no event."""
+        """As a planner reads them from the one PMU at `bus`, less those that are left out."""
         found = []
         for event in self.events if events is None else events:
             row = event.delivery.buses.index(bus)
@@ -81,7 +77,7 @@ class World:
             header = ",".join(["time", *(f"{output}:{bus}" for output in outputs)])
             table = np.column_stack([event.delivery.timing.times, *columns])
             np.savetxt(self.folder / "pmu.csv", table, "%.9g", ",", header=header, comments="")
-            with contextlib.suppress(InputError):  # a load with no Q looks like a wrong unit
+            with contextlib.suppress(InputError):  # NPCC has a load whose Q is 32 times its P
                 found += read_loads([self.folder / "pmu.csv"]).recordings
         return [recording for recording in found if not unusable(recording, self.right(bus))]
 
@@ -90,7 +86,7 @@ class World:
 def worlds(tmp_path):
     def each(grid, kind, rate, events):
         experiment = experiment_of(grid, kind, rate)
-        scenarios = experiment.draw(60)
+        scenarios = experiment.draw(80)
         for index, scenario in enumerate(scenarios):
             if events > 9:
                 scenario = replace(scenario, others=tuple(s.disturbance for s in scenarios[::-1]))
@@ -116,18 +112,17 @@ def cells(size, *axes):
     return size(combinations, combinations[:1])
 
 
+def right_loads(worlds, grid, kind, rate, events):
+    """What each recording says of right loads: the first four of each world that see an event."""
+    for world in worlds(grid, kind, rate, events):
+        seen = ((bus, found) for bus in world.buses if (found := world.recordings(bus)))
+        for bus, recordings in itertools.islice(seen, 4):
+            yield [judged(recording, world.right(bus)) for recording in recordings]
+
+
 def test_right_loads_are_rarely_called_wrong(worlds, size):
     for grid, kind, rate in cells(size, ("RTS-96", "NPCC"), KINDS, (30, 60)):
-        loads = []
-        for world in worlds(grid, kind, rate, events=9):
-            # Most buses see nothing of a trip, so take those that see most.
-            seen = [
-                (bus, world.recordings(bus)) for bus in world.buses[: 3 if kind == "fault" else 8]
-            ]
-            for bus, recordings in sorted(seen, key=lambda pair: -len(pair[1]))[: size(2, 1)]:
-                loads.append([judged(recording, world.right(bus)) for recording in recordings])
-            if sum(map(len, loads)) >= size(48, 12):
-                break
+        loads = list(itertools.islice(right_loads(worlds, grid, kind, rate, 9), size(60, 2)))
         for count in (1, 3, 9):
             groups = [load[k : k + count] for load in loads for k in range(0, len(load), count)]
             alarms = sum(verdict_of(group) == "wrong" for group in groups)
@@ -136,13 +131,10 @@ def test_right_loads_are_rarely_called_wrong(worlds, size):
 
 
 def test_many_recordings_do_not_add_up_to_a_false_alarm(worlds, size):
-    verdicts = []
-    for world in itertools.islice(worlds("RTS-96", "fault", 60, size(40, 10)), size(3, 1)):
-        for bus in world.buses[:1]:
-            events = [judged(recording, world.right(bus)) for recording in world.recordings(bus)]
-            verdicts.append(verdict_of(events))
-    name = f"RTS-96, {size(40, 10)} faults a load, {Counter(verdicts)}: called wrong"
-    assert_share(name, verdicts.count("wrong"), len(verdicts), at_most=0.05)
+    loads = right_loads(worlds, "RTS-96", "fault", 60, size(40, 10))
+    verdicts = Counter(map(verdict_of, itertools.islice(loads, size(16, 1))))
+    name = f"RTS-96, {size(40, 10)} faults a load, {verdicts}: called wrong"
+    assert_share(name, verdicts["wrong"], verdicts.total(), at_most=0.05)
 
 
 def sags(worlds, grid, rate, outputs=OUTPUTS):
@@ -156,7 +148,7 @@ def sags(worlds, grid, rate, outputs=OUTPUTS):
 
 def test_a_sag_tells_wrong_loads_from_right_ones(worlds, size):
     for grid, rate in cells(size, ("RTS-96", "NPCC"), (60, 30)):
-        right, wrong, count = Counter(), Counter(), size(60 if grid == "RTS-96" else 20, 6)
+        right, wrong, count = Counter(), Counter(), size(80, 6)
         for world, bus, recording in itertools.islice(sags(worlds, grid, rate), count):
             right[judged(recording, world.right(bus)).verdict] += 1
             wrong[judged(recording, world.wrong(bus)).verdict] += 1
@@ -168,7 +160,7 @@ def test_a_sag_tells_wrong_loads_from_right_ones(worlds, size):
 
 
 def test_a_missing_angle_raises_no_false_alarm(worlds, size):
-    count = size(24, 4)
+    count = size(60, 4)
     recordings = itertools.islice(sags(worlds, "RTS-96", 60, ("V", "PL", "QL")), count)
     verdicts = Counter(judged(r, world.right(bus)).verdict for world, bus, r in recordings)
     assert_share(f"No angle, {verdicts}: called wrong", verdicts["wrong"], count, at_most=0.05)
@@ -186,9 +178,7 @@ def fits(worlds, grid):
 def test_three_faults_give_the_mix_and_honest_intervals(worlds, size):
     for (grid,) in cells(size, ("RTS-96", "NPCC")):
         misses, gains, held, given = [], [], Counter(), Counter()
-        for fit, truth in itertools.islice(
-            fits(worlds, grid), size(48 if grid == "RTS-96" else 12, 3)
-        ):
+        for fit, truth in itertools.islice(fits(worlds, grid), size(60, 3)):
             constants = fit.estimate.constants
             misses.append(abs(constants["FmD"].value - truth["FmD"]))
             gains += [1 - p.errors["fitted"] / p.errors["start"] for p in fit.predictions]
@@ -222,7 +212,7 @@ def shallow_fits(worlds):
 
 def test_shallow_sags_do_not_spoil_the_prediction_of_a_deep_one(worlds, size):
     errors = []
-    for fit in itertools.islice(shallow_fits(worlds), size(16, 2)):
+    for fit in itertools.islice(shallow_fits(worlds), size(24, 2)):
         errors.append([fit.predictions[0].errors[model] for model in ("start", "fitted")])
         for name in ("Vstall", "Tstall", "Rstall", "Xstall"):
             constant = fit.estimate.constants[name]

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from clmcheck.events.loads import read_loads
+from clmcheck.events.options import Reading
 from clmcheck.sim import pmu
 from clmcheck.sim.disturbances import Fault
 from clmcheck.sim.readers.channels import write_run
@@ -123,3 +126,45 @@ def fault():
 def sag(fault):
     """The recorders of the composite load at bus 103, which the fault takes to 0.55 pu."""
     return Recorders.of(fault[0], fault[1], 103)
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Save a table or a text as a CSV file, and read its loads."""
+
+    def read(table, **options):
+        text = table if isinstance(table, str) else pd.DataFrame(table).to_csv(index=False)
+        (tmp_path / "sag.csv").write_text(text, encoding="utf-8")
+        return read_loads([tmp_path / "sag.csv"], Reading(**options))
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def truth(sag):
+    """Times, volts, amperes and MVA at 60 frames/s, off the nominal frequency so angles wrap."""
+    t, V, current = sag.frames(60)
+    turn = np.exp(2j * np.pi * (0.45 + 0.03 * t))
+    return t, V * turn, current * turn, 3e-6 * V * current.conj()
+
+
+@pytest.fixture
+def plain(truth):
+    """That load as a table of V, P and Q."""
+    t, V, _, S = truth
+    powers = {"Active Power (kW)": 1e3 * S.real, "Reactive Power (kvar)": 1e3 * S.imag}
+    return pd.DataFrame({"Time": t, "Voltage (kV)": abs(V) / 1e3} | powers)
+
+
+@pytest.fixture(scope="session")
+def assert_is_true(truth):
+    """Assert that a load, as it was read, is that one."""
+    t, V, _, S = truth
+
+    def assert_is_true(load):
+        np.testing.assert_allclose(load.times - load.times[0], t, atol=1e-6)
+        np.testing.assert_allclose(load.voltage, abs(V / V[0]), atol=1e-6)
+        np.testing.assert_allclose(load.power, S, atol=1e-4)
+        assert load.start - load.times[0] == pytest.approx(59 / 60)
+
+    return assert_is_true

@@ -13,6 +13,7 @@ import pytest
 
 import clmcheck
 from clmcheck.cli import main
+from clmcheck.events.audit.answers import of_check
 from clmcheck.events.loads import read_loads
 from clmcheck.sim import PlayIn
 from clmcheck.sim.models.loads.constants import DEFAULTS, with_values
@@ -142,6 +143,33 @@ def test_each_load_gets_its_own_record(tmp_path):
     assert list(clmcheck.check(tmp_path / "two.csv", dyr=dyr, bus=7).loads) == ["7"]
     with pytest.raises(clmcheck.InputError, match="no composite record for bus 103"):
         clmcheck.check(SHALLOW, dyr=dyr)
+    dyr.write_text(record(7, **TRUTH))
+    answer = clmcheck.check(tmp_path / "two.csv", dyr=dyr)
+    assert list(answer.loads) == ["7"]
+    assert "no composite record for bus 8" in answer.left_out[0].cause
+
+
+@pytest.mark.parametrize(
+    "other", [record(103).replace("'1'", "'2'"), "103 'IEELBL' 2" + " 0" * 14 + " /"]
+)
+def test_one_record_does_not_stand_for_two_loads(tmp_path, other):
+    (tmp_path / "case.dyr").write_text(record(103, **TRUTH) + other)
+    with pytest.raises(clmcheck.InputError, match=r"different models \(ids 1, 2\)"):
+        clmcheck.check(SHALLOW, dyr=tmp_path / "case.dyr")
+
+
+def test_the_answer_says_that_a_zone_was_assumed(tmp_path):
+    by_zone = record(5, **TRUTH).replace("CMLDBLU2' 12 1", "CMLDZNU2' 12 3")
+    (tmp_path / "case.dyr").write_text(by_zone)
+    load = clmcheck.check(SHALLOW, dyr=tmp_path / "case.dyr").loads["103"]
+    assert re.search("for zone 5 .* assumed to be this load's", of_check(load, 0.1)[1])
+
+
+def test_an_event_saved_twice_counts_once(tmp_path):
+    again = edited(tmp_path / "again.csv", SHALLOW, lambda table: table)
+    answer = clmcheck.check([SHALLOW, again], constants=TRUTH, workers=1)
+    assert len(answer.loads["103"].events) == 1
+    assert "the same frames" in answer.left_out[0].cause
 
 
 @pytest.mark.parametrize(
@@ -255,7 +283,7 @@ def test_three_formats_of_one_event_agree(tmp_path, sag):
 
 def test_a_real_building_is_no_default_load_and_its_fit_beats_both_rivals(reference_data):
     paths = sorted((reference_data / "recordings" / "lbnl").glob("*.csv"))
-    load = clmcheck.fit(paths[1::3], predict=paths[2::3]).loads["load"]
+    load = clmcheck.fit(paths[1::5], predict=paths[2::3]).loads["load"]
     assert load.start.verdict == "wrong"
     assert load.errors["fitted"] < min(load.errors["start"], load.errors["static"])
 

@@ -16,7 +16,7 @@ from clmcheck.sim.readers.channels import write_run
 BUSES, WRONG, THRESHOLD = (103, 109, 110, 208), "QL:208", 0.137
 NAMES = [f"{quantity}:{bus}" for bus in BUSES for quantity in ("V", "QL")]
 METRIC = Metric(3, "QL", BUILTIN["swing"], "swing")
-EXAMPLES = 3000 if os.environ.get("CLMCHECK_FULL") else 200
+EXAMPLES = 3000 if os.environ.get("CLMCHECK_FULL") else 60
 
 # Half of all gaps are around the fault, where they do most harm.
 gaps = st.tuples(

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clmcheck.sim.readers.channel_table import Series
 from clmcheck.sim.readers.angles import unwrapped
+from clmcheck.sim.readers.channel_table import Series
 
 from ..onset import LEVEL_SPAN
 from ..reading.damage import level

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from clmcheck.sim.readers.channel_table import Series
 from clmcheck.sim.readers.angles import unwrapped
+from clmcheck.sim.readers.channel_table import Series
 
 from ..wording import first_few
 from .damage import level

@@ -29,6 +29,7 @@ TELLING = 0.7  # the least share of wrong mixes that a recording must have been 
 CHANCE, _RELAY_MIX = 0.02, 3.0
 CLEAR = 0.7  # the largest misfit that speaks for a model; from there to 1 it is too close to call
 _CANDIDATES = 96  # models within tolerance, of which the search starts from the best
+_SEARCHES, _MANY_RELAYS = 5, 0.7  # at most so many, for a sag below this pu
 _SLIGHT = 0.9  # pu
 _SMEARED_LIMIT, _SMEARED_SAG = 3.0, 0.7  # a slow filter can leave this misfit, or any below this pu
 _TAIL_LIMIT = 15.0  # the misfit that mistimed restarts can leave in a long recovery
@@ -107,16 +108,26 @@ class _Nearest(NamedTuple):
     witness: Witness
 
 
-def _nearest(player: Player, space: Space) -> _Nearest:
-    """The model of the `space` that comes nearest to the recording."""
-    rng = np.random.default_rng(0)
+def _search(player: Player, space: Space, seed: int) -> _Nearest:
+    """The model of the `space` that one search finds nearest to the recording."""
+    rng = np.random.default_rng(seed)
     points = np.vstack([space.origin, rng.uniform(-1, 1, (_CANDIDATES - 1, len(space.axes)))])
     point = points[np.nanargmin(player.errors(player.traces(space.sets(points))))]
     rough = Witness(player, player.noise(space.sets(point)[0], rough=True))
-    point = descend([rough], space, point, steps=3, explore=2)
+    point = descend([rough], space, point, steps=3, explore=2, seed=seed)
     witness = Witness(player, player.noise(space.sets(point)[0]))
-    values = space.sets(descend([witness], space, point, steps=2))[0]
+    values = space.sets(descend([witness], space, point, steps=2, seed=seed))[0]
     return _Nearest(misfit(witness, values), values, witness)
+
+
+def _nearest(player: Player, space: Space) -> _Nearest:
+    """The best of several searches where relays act, since each may end on a wrong side of one."""
+    found = []
+    for seed in range(_SEARCHES if player.lowest < _MANY_RELAYS else 1):
+        found.append(_search(player, space, seed))
+        if found[-1].misfit.worst <= 1:
+            break
+    return min(found, key=lambda each: each.misfit.worst)
 
 
 def _chance(found: Misfit, is_deep: bool) -> float:
@@ -161,16 +172,18 @@ def check_event(
     recording: LoadRecording, model: Sets, tolerance: float, window: float | None
 ) -> CheckedEvent:
     """Judge the `model` (133,) by one recording, whose filter has `window` cycles if known."""
-    space, tried = Space.around(model, tolerance), []
-    for player in _readings(recording, window):
-        tried.append(_nearest(player, space))
-        if tried[-1].misfit.worst <= 1:
-            break
-    least = min((each.misfit for each in tried), key=lambda found: found.worst)
-    nearest = tried[-1] if least.worst <= 1 else tried[0]
-    player, is_deep = nearest.witness.player, player.lowest < RELAYS_ACT
+    space, readings = Space.around(model, tolerance), _readings(recording, window)
+    first = nearest = _nearest(next(readings), space)
+    least = first.misfit
+    while least.worst > 1 and (reading := next(readings, None)):
+        other = _search(reading, space, seed=0)
+        least = min(least, other.misfit, key=lambda found: found.worst)
+        if least.worst <= 1:
+            nearest = other
+    player = nearest.witness.player
+    is_deep = player.lowest < RELAYS_ACT
     given, near = player.play.composite(base=np.array([space.base, nearest.values]))
-    doubt = _doubt(tried[0], least.worst, space) if least.worst > 1 else ""
+    doubt = _doubt(first, least.worst, space) if least.worst > 1 else ""
     return CheckedEvent(
         played=Played.of(player, {"model": given, "nearest": near}, "nearest"),
         misfit=least.worst,

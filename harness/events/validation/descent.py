@@ -125,14 +125,19 @@ class Tangent:
 
 
 def descend(
-    witnesses: Sequence[Witness], space: Space, point: Floats, steps: int, explore: int = 0
+    witnesses: Sequence[Witness],
+    space: Space,
+    point: Floats,
+    steps: int,
+    explore: int = 0,
+    seed: int = 0,
 ) -> Floats:
     """The point after so many `steps` from `point`.
 
     The first `explore` of them prefer a point that promises a low cost to one that has it, since
     the right side of a threshold matters more than constants that the next step can mend.
     """
-    rng = np.random.default_rng(steps)
+    rng = np.random.default_rng(steps + 100 * seed)
     is_held = ~space.is_free
     for count in range(steps):
         tangent = Tangent(witnesses, space, point)

@@ -19,8 +19,8 @@ from .player import Player
 
 _LEADING = -0.05  # Q over P; below it, a capacitor is surely behind the meter
 _MOST_REACTIVE = 0.4  # Q over P of a composite load beside a capacitor
-_HIDDEN = 1.6  # times the metered P; another mix rarely makes a load seem so large
-_NEARER = 0.8  # of the squared differences; the model must leave less once a mistake is undone
+_HIDDEN = 2.0  # times the metered P; another mix rarely makes a load seem so large
+_NEARER = 0.5  # of the squared differences; the model must leave less once a mistake is undone
 _ONSET = 0.1  # s from the event's start, before a relay's action can show
 _FAINT = 0.15  # of the model's answer to a sag; a load gives more
 
