@@ -14,7 +14,7 @@ from .descent import Witness, descend
 from .misfit import Misfit, misfit
 from .models import Model
 from .played import Played
-from .player import RELAYS_ACT, TAIL, Player
+from .player import MANY_RELAYS, RELAYS_ACT, TAIL, Player
 from .sight import BLIND, Sight, sight
 from .space import Space
 from .suspects import likeliest_suspect
@@ -29,9 +29,9 @@ TELLING = 0.7  # the least share of wrong mixes that a recording must have been 
 CHANCE, _RELAY_MIX = 0.02, 3.0
 CLEAR = 0.7  # the largest misfit that speaks for a model; from there to 1 it is too close to call
 _CANDIDATES = 96  # models within tolerance, of which the search starts from the best
-_SEARCHES, _MANY_RELAYS = 5, 0.7  # at most so many, for a sag below this pu
+_SEARCHES = 5  # at most, where many relays act
 _SLIGHT = 0.9  # pu
-_SMEARED_LIMIT, _SMEARED_SAG = 3.0, 0.7  # a slow filter can leave this misfit, or any below this pu
+_SMEARED_LIMIT = 3.0  # the misfit that a slow filter can leave where no relay acts
 _TAIL_LIMIT = 15.0  # the misfit that mistimed restarts can leave in a long recovery
 _STRAY = 0.1  # the share of telling recordings that may be unexplained in a consistent load
 
@@ -123,7 +123,7 @@ def _search(player: Player, space: Space, seed: int) -> _Nearest:
 def _nearest(player: Player, space: Space) -> _Nearest:
     """The best of several searches where relays act, since each may end on a wrong side of one."""
     found = []
-    for seed in range(_SEARCHES if player.lowest < _MANY_RELAYS else 1):
+    for seed in range(_SEARCHES if player.lowest < MANY_RELAYS else 1):
         found.append(_search(player, space, seed))
         if found[-1].misfit.worst <= 1:
             break
@@ -158,10 +158,11 @@ def _doubt(first: _Nearest, worst: float, space: Space) -> str:
         if left <= worst / 4 or left <= min(worst / 2, 1):
             return suspect.mistake
     player = first.witness.player
-    if (worst < _SMEARED_LIMIT or player.lowest < _SMEARED_SAG) and is_smeared(player):
+    is_deep = player.lowest < RELAYS_ACT
+    if (worst < _SMEARED_LIMIT or is_deep) and is_smeared(player):
         return "its recorder has a slow filter, such as the M class's, that hides the sag's edges"
     end = player.recording.start + TAIL
-    if worst < _TAIL_LIMIT and player.lowest < RELAYS_ACT and player.times[-1] > end + 1:
+    if worst < _TAIL_LIMIT and is_deep and player.times[-1] > end + 1:
         head = Player(player.recording.until(end), player.cycles)
         if _nearest(head, space).misfit.worst <= 1:
             return f"its relays acted early or late after the first {TAIL:g} s, which are explained"

@@ -14,7 +14,7 @@ from ...fitting.search import search
 from .descent import Tangent, Witness, descend
 from .misfit import Misfit, misfit
 from .noise import Floats
-from .player import RELAYS_ACT, SHAKING_MARGIN, Player
+from .player import MANY_RELAYS, RELAYS_ACT, SHAKING_MARGIN, Player
 from .ranges import ADVISED, FURTHER
 from .space import Space
 from .thresholds import Thresholds, thresholds_near
@@ -25,6 +25,7 @@ _REACH = 2.4
 _STALLING, _STALL_WIDENING = 0.6, 1.8  # pu, and the factor on every interval
 _SEARCHED = 2.0  # spreads from its start, over which the search looks for a constant
 _BUDGET = 640  # sets; it need only find the right valley, which least squares then descends
+_DESCENTS = 3
 _NARROW = 0.7  # of its spread: an interval that reaches further says little that is new
 _FOREIGN_SHAPES = 16  # independent numbers, to which what no composite can follow is taken to come
 # The least standard deviation, in units. A relay's chatter can pass for a slope, and so for finer
@@ -153,8 +154,13 @@ def _entered(start: Sets, free: Sequence[str], near: Sets) -> tuple[Space, Float
 def _as_composite(players: Sequence[Player], space: Space, point: Floats) -> _Best:
     """The best point, if the load is a composite load."""
     rough = _rough(players, space.sets(point)[0])
-    point = descend(rough, space, point, steps=2, explore=2)
-    point = descend(rough, space, thresholds_near(rough, space, point).best, steps=3, explore=1)
+    # Each descent may end on a wrong side of some relay, so a deep sag takes several.
+    ends = []
+    for seed in range(_DESCENTS if min(p.lowest for p in players) < MANY_RELAYS else 1):
+        end = descend(rough, space, point, steps=2, explore=2, seed=seed)
+        end = thresholds_near(rough, space, end).best
+        ends.append(descend(rough, space, end, steps=3, explore=1, seed=seed))
+    point = ends[Tangent(rough, space, point).trials(np.array(ends)).costs.argmin()]
     model = space.sets(point)[0]
     # A recording that is far off all the same has had a relay misjudged, and must not rule.
     witnesses = [

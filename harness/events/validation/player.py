@@ -21,6 +21,7 @@ SCORED_RATE = 60  # frames/s; faster frames share their filter's window, and so 
 PLAYED_RATE = 1000  # frames/s; a faster recording is thinned
 DRAWS = 24  # of the voltage between frames, and of an angle that was not recorded
 RELAYS_ACT = 0.8  # pu; below it, a load's relays and stalls make play-in less exact
+MANY_RELAYS = 0.7  # pu; below it, so many act that a search can lose its way
 HEART = 0.3  # s from the event's start, or its end, in which a load answers it
 
 # The allowances that keep false alarms rare. docs/check-and-fit.md gives the rates that result.

@@ -16,25 +16,27 @@ from .space import Space
 
 #: In cycles: a PMU of the P class, a simulator's plain samples, and a slower filter.
 USUAL = (P_CLASS_CYCLES, 0, 5)
+_STEEP = 0.7  # of the steepest fall
 _SAG = 0.05  # of the voltage
 _CLEARLY = 0.9  # of what the P class leaves unexplained; another filter must leave less
 _FIRST_EDGE = 0.3  # s that a sag's first edge may take to pass through a slow filter
 
 
 def is_smeared(player: Player) -> bool:
-    """Whether a sag shows in the voltage sooner before its edge than the P class's filter allows.
+    """Whether a sag shows sooner before its steepest fall than the P class's filter allows.
 
     The M class's filter does that. It is long and rings, and no triangle stands in for it well.
     """
     recording = player.recording
-    times, change = recording.times, abs(recording.voltage / player.level - 1)
-    depth = np.nanmax(change[times <= recording.start + _FIRST_EDGE])
-    if recording.window is not None or depth < _SAG:
+    is_near = (abs(recording.times - recording.start) <= _FIRST_EDGE) & ~recording.lost
+    times, sag = recording.times[is_near], 1 - recording.voltage[is_near] / player.level
+    if recording.window is not None or sag.max() < _SAG:
         return False
-    edge, cycle = times[np.argmax(change > depth / 4)], 1 / recording.nominal_frequency
-    last_calm = edge - max(1 / recording.rate, cycle) - cycle / 2
-    early = change[(times > edge - _FIRST_EDGE) & (times < last_calm)]
-    return bool((early > max(depth / 100, 6 * np.median(change[recording.before]))).any())
+    falls = np.diff(sag)
+    steep = times[np.argmax(falls > _STEEP * falls.max())]
+    early = sag[times < steep - 0.9 / recording.nominal_frequency]
+    noise = np.median(abs(sag[times <= recording.start]))
+    return bool((abs(early) > max(sag.max() / 100, 6 * noise)).any())
 
 
 def candidates(recording: LoadRecording, stated: float | None) -> tuple[float, ...]:
