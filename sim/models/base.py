@@ -42,7 +42,7 @@ class Signals(NamedTuple):
     pe: Real  # electrical power
     te: Real  # electrical torque
     speed: Real  # deviation of the rotor's speed
-    frequency: Real  # deviation of the bus's frequency
+    frequency: Real  # deviation of the bus's frequency; only a stabiliser may read it
     ifd: Real  # field current: the generator's output
     pm: Real  # mechanical power: the governor's
     vs: Real  # the stabiliser's
