@@ -1,5 +1,6 @@
 """Reading an option's value, which may be text from a command line or an object from Python."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping
 from fractions import Fraction
 from functools import partial
@@ -12,6 +13,8 @@ from clmcheck.sim.rts96 import rts96
 
 #: The options that were given, by their names in ``options.OPTIONS``.
 Options = Mapping[str, Any]
+LONGEST_SPAN = 600  # s
+RATE, SLOWEST_RATE, FASTEST_RATE = 30, 10, 1000  # frames/s: the default, and its limits
 
 
 def _label(value: Any) -> str:
@@ -59,10 +62,24 @@ def real_number(name: str, given: Any, least: float, most: float) -> float:
     try:
         value = float(Fraction(given) if "/" in str(given) else given)
     except (TypeError, ValueError, ZeroDivisionError, OverflowError):
-        value = float("nan")
+        value = math.nan
     if not least <= value <= most:
         raise InputError(f"{name} must be a number from {least:g} to {most:g}, not {given!r}")
     return value
+
+
+def span_of(given: Any) -> float:
+    """A span in seconds, from a number or a text such as ``3s``."""
+    try:
+        span = float(str(given).lower().removesuffix("s"))
+    except ValueError:
+        span = math.nan
+    if not 0 < span <= LONGEST_SPAN:
+        raise InputError(
+            f"unknown span {given!r}; choose from 3, 10, 30, all, or any positive number of"
+            f" seconds up to {LONGEST_SPAN}"
+        )
+    return int(span) if span.is_integer() else span
 
 
 def case_of(options: Options) -> Case:

@@ -1,6 +1,5 @@
 """Which metrics a study tests, and at which levels."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +8,7 @@ from clmcheck.metrics.builtin import PAPER
 from clmcheck.metrics.measure import Measure, measure
 from clmcheck.sim.errors import InputError
 
-from .parsing import Options, choice, values_of
+from .parsing import Options, choice, span_of, values_of
 from .runs.experiment import GRID, PLAY_IN
 from .runs.outputs import LOAD_OUTPUTS, OUTPUTS, PAPER_OUTPUTS, Output, output_named
 from .scoring.metric import Metric
@@ -17,23 +16,8 @@ from .scoring.registry import Registry, is_builtin, is_twin
 from .verdicts.levels import LEVELS, USUAL_LEVELS
 
 PAPER_SPANS = (3, 10, 30)
-LONGEST_SPAN = 600  # s
 AXES = ("level", "span", "output", "measure")
 Combination = tuple[str, Metric]  # a level's name, and a metric
-
-
-def span_of(given: Any) -> float:
-    """A span in seconds, from a number or a text such as ``3s``."""
-    try:
-        span = float(str(given).lower().removesuffix("s"))
-    except ValueError:
-        span = math.nan
-    if not 0 < span <= LONGEST_SPAN:
-        raise InputError(
-            f"unknown span {given!r}; choose from 3, 10, 30, all, or any positive number of"
-            f" seconds up to {LONGEST_SPAN}"
-        )
-    return int(span) if span.is_integer() else span
 
 
 def _is_all(value: Any) -> bool:

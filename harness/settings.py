@@ -10,7 +10,16 @@ from clmcheck.sim.errors import InputError
 from clmcheck.sim.play_in import FEWEST_FRAMES
 
 from .options import DEFAULT_REPORT, OPTIONS
-from .parsing import Options, case_of, choice, real_number, values_of, whole_number
+from .parsing import (
+    FASTEST_RATE,
+    SLOWEST_RATE,
+    Options,
+    case_of,
+    choice,
+    real_number,
+    values_of,
+    whole_number,
+)
 from .runs.experiment import DRIVES, PLAY_IN, Experiment
 from .runs.responses_folder import Exported
 from .runs.simulated import Simulated
@@ -24,7 +33,6 @@ from .verdicts.levels import LEVELS
 DEFAULT_TIMEOUT = 600  # s
 DEFAULT_SCENARIOS = 100
 MOST_SCENARIOS = 100_000
-SLOWEST_RATE, FASTEST_RATE = 10, 1000  # frames/s
 MOST_FRAMES = 100_000  # in a span
 
 

@@ -7,9 +7,9 @@ from typing import Any
 from clmcheck.sim.errors import InputError
 
 from ..options import FAULTS
+from ..parsing import SLOWEST_RATE
 from ..runs.experiment import PLAY_IN, Experiment
 from ..scenarios.disturbances import DISTURBANCES
-from ..settings import SLOWEST_RATE
 from ..study import Study
 from ..verdicts.levels import LEVELS
 from ..verdicts.result import Result

@@ -9,11 +9,11 @@ from clmcheck.metrics.measure import Floats
 from clmcheck.sim.clock import frame_count
 from clmcheck.sim.responses import BRANCH_OUTPUTS, Failure
 
+from ..parsing import RATE
 from ..scenarios.conditions import IDEAL, Conditions
 from ..scenarios.disturbances import FaultPlan
 from ..scenarios.scenario import Scenario
 
-RATE = 30  # frames/s
 GRID, PLAY_IN = DRIVES = ("grid", "play-in")
 
 

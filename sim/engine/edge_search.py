@@ -177,6 +177,11 @@ def find_events(frames: Frames) -> list[tuple[Event, list[Edge]]]:
     while len(found) < MOST_EVENTS and (surprise > least).any():
         peak = np.argmax(np.where(surprise > least, surprise, 0))
         size = float(surprise[peak])
+        # A quiet recording's median is no standard for the swings that follow an event.
+        around = abs(times - times[peak]) < 1
+        if found and size <= (usual := CLEAR * np.median(surprise[around])):
+            least[around] = np.maximum(least[around], usual)
+            continue
         # The peak may be a fault's clearing, so look back for its start.
         within = times >= times[peak] - _longest_fault(frames) - 2 * blur
         seen = times[np.argmax(within & (surprise > np.maximum(least, 0.15 * size)))]

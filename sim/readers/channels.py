@@ -14,12 +14,11 @@ from numpy.typing import ArrayLike
 
 from ..errors import InputError
 from .angles import unwrap_angles
-from .angles import unwrapped as unwrapped
 from .channel_binary import is_psse_binary, read_psse_binary
 from .channel_csv import read_csv
 from .channel_names import Heading, names_its_bus, parse_heading
 from .channel_table import Series, Table
-from .run import Run as Run
+from .run import Run
 from .text import FilePath
 
 

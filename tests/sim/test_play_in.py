@@ -91,6 +91,17 @@ def test_a_trip_is_one_switching(rts):
     assert error(play.composite(MIX)[0], S) < 0.03
 
 
+def test_smooth_swings_are_no_switchings_however_quiet_the_rest_of_the_recording():
+    times = np.arange(30 * 60) / 60
+    age = np.maximum(times - 1.2, 0)
+    magnitude = 1 - 0.02 * (
+        pmu.step_response(times - 1.1, WINDOW) - pmu.step_response(times - 1.2, WINDOW)
+    )
+    angle = 100 * np.exp(-age / 2) * np.sin(np.pi * 1.5 * age) ** 4 * (1 - np.exp(-age)) ** 4
+    play = PlayIn(times, magnitude, 100 + 20j, angle, window=WINDOW)
+    assert play.switchings == pytest.approx((1.1, 1.2), abs=0.002)
+
+
 def test_the_static_load_is_the_grids(rts):
     run = Run(rts, FAULT, System())
     times, V, S = run.frames(np.argmin(run.lowest), 60)
