@@ -11,6 +11,7 @@ from clmcheck.sim.errors import InputError
 
 from ..events.loads import LeftOut
 from ..events.options import Reading, add_reading_options
+from ..events.wording import printable
 
 _MOST_LINES = 10
 
@@ -48,8 +49,9 @@ def shared_options(given: Namespace) -> dict[str, Any]:
 
 def print_answer(sentences: Sequence[str]) -> None:
     """Print one load's answer, with its first sentence on a line of its own."""
-    print(sentences[0])
-    print(textwrap.indent(textwrap.fill(" ".join(sentences[1:]), 96), "  "))
+    first, *rest = map(printable, sentences)
+    print(first)
+    print(textwrap.indent(textwrap.fill(" ".join(rest), 96), "  "))
 
 
 def print_left_out(left_out: Sequence[LeftOut]) -> None:

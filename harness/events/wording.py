@@ -1,4 +1,4 @@
-"""Lists of names, as sentences give them."""
+"""Names, and lists of them, as sentences give them."""
 
 from collections.abc import Sequence
 
@@ -14,3 +14,8 @@ def all_of(names: Sequence[str], word: str = "and") -> str:
     if len(names) < 2:
         return "".join(names)
     return f"{', '.join(names[:-1])} {word} {names[-1]}"
+
+
+def printable(words: str) -> str:
+    """Return words in which a line break, or a byte of a file's name that is no text, is a mark."""
+    return "".join(each if each.isprintable() else "\N{REPLACEMENT CHARACTER}" for each in words)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -207,6 +208,13 @@ def test_a_files_name_stays_text(tmp_path):
     assert "<b>" not in prose
     assert "[x](y)" not in prose
     assert str(path) in shlex.split(command)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_in_another_encoding_gets_its_report(tmp_path):
+    path = tmp_path / os.fsdecode("Süd\n.csv".encode("latin-1"))
+    path.write_bytes(SHALLOW.read_bytes())
+    assert run("check", path, *RIGHT, "--report", tmp_path) == 0
 
 
 def test_fit_finds_the_mix_and_predicts_what_it_held_out(fitted):

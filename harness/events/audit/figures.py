@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from ...report.figures import BLUE, GREEN, GREY, ORANGE, panel_row
-from ..validation.estimate import Constant
 from ..validation.fitting import MODELS
+from ..validation.intervals import Constant
 from ..validation.played import Played
 from ..validation.ranges import RANGES
 

@@ -18,6 +18,7 @@ from ..validation.checking import CheckedLoad
 from ..validation.fitting import FittedLoad
 from ..validation.parallel import run_all
 from ..validation.request import Inputs, Request
+from ..wording import printable
 from . import answers, documents, entries, sections
 
 FORMAT = 1
@@ -29,7 +30,7 @@ class _Drawing(NamedTuple):
     load: str
     title: str
     kind: str  # the name of a function in ``figures``
-    arguments: tuple[Any, ...]
+    arguments: tuple[Any, ...]  # those before the title
 
 
 def prepare(request: Request) -> None:
@@ -54,10 +55,10 @@ def _draw(drawings: Sequence[_Drawing], workers: int | None) -> list[bytes]:
     from ...report.figures import png_of
     from . import figures
 
-    tasks: dict[int, Callable[[], bytes]] = {
-        k: partial(png_of, getattr(figures, kind), (*arguments, title[:_LONGEST_TITLE]), SIGNATURE)
-        for k, (_, title, kind, arguments) in enumerate(drawings)
-    }
+    tasks: dict[int, Callable[[], bytes]] = {}
+    for k, drawing in enumerate(drawings):
+        arguments = (*drawing.arguments, printable(drawing.title)[:_LONGEST_TITLE])
+        tasks[k] = partial(png_of, getattr(figures, drawing.kind), arguments, SIGNATURE)
     return list(run_all(tasks, "figures", workers).values())
 
 

@@ -1,60 +1,30 @@
-"""One set of constants from several recordings, each constant with its interval."""
+"""The one set of constants that best explains several recordings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from clmcheck.sim.models.loads import constants
 from clmcheck.sim.models.loads.constants import SHARES, Sets
 
 from ...fitting.search import search
 from .descent import Tangent, Witness, descend
+from .intervals import Constant, settle
 from .misfit import Misfit, misfit
 from .noise import Floats
 from .player import MANY_RELAYS, RELAYS_ACT, SHAKING_MARGIN, Player
 from .ranges import ADVISED, FURTHER
 from .space import Space
-from .thresholds import Thresholds, thresholds_near
+from .thresholds import thresholds_near
 
-# Standard deviations to each end of a 95% interval. The response is not quite linear over one,
-# least of all where a sag is deep enough to stall motors.
-_REACH = 2.4
-_STALLING, _STALL_WIDENING = 0.6, 1.8  # pu, and the factor on every interval
 _SEARCHED = 2.0  # spreads from its start, over which the search looks for a constant
 _BUDGET = 640  # sets; it need only find the right valley, which least squares then descends
-_DESCENTS = 3
-_NARROW = 0.7  # of its spread: an interval that reaches further says little that is new
+_DESCENTS = 3  # where many relays act
 _FOREIGN_SHAPES = 16  # independent numbers, to which what no composite can follow is taken to come
-# The least standard deviation, in units. A relay's chatter can pass for a slope, and so for finer
-# knowledge, and a relay that play-in misjudges is made up for by the stalled motors or an inertia.
-_FINEST_SHARE, _FINEST_OTHER = 0.025, 0.1
-_MISSED = 1.0  # the rise in cost by which a constant earns its place: one standard deviation
 _LAGGING = 0.95  # a power factor
 _SAG = 0.95  # pu
-
-
-@dataclass(frozen=True)
-class Constant:
-    """One constant of a fitted load.
-
-    Attributes
-    ----------
-    start, value
-        Before the fit, and after it.
-    low, high
-        Its 95% interval, or the ends of its range if it is not determined.
-    determined
-        Whether the recordings bear on it. If not, `value` is `start`.
-    """
-
-    start: float
-    value: float
-    low: float
-    high: float
-    determined: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,42 +154,6 @@ def _as_foreign(players: Sequence[Player], space: Space, point: Floats) -> _Best
     return _Best(space, point, witnesses, _misfits(players, space.sets(point)[0]))
 
 
-def _intervals(
-    tangent: Tangent, space: Space, point: Floats, thresholds: Thresholds, lowest: float
-) -> tuple[Floats, Floats]:
-    """The two ends of the `point`'s interval along each axis."""
-    finest = np.where(space.share_slopes > 0, _FINEST_SHARE, _FINEST_OTHER)
-    reach = _REACH * np.sqrt(tangent.covariance.diagonal() + thresholds.shifts + finest**2)
-    reach *= _STALL_WIDENING if lowest < _STALLING else 1
-    return (
-        np.where(space.abrupt, thresholds.low, point - reach),
-        np.where(space.abrupt, thresholds.high, point + reach),
-    )
-
-
-def _undetermined(
-    tangent: Tangent, space: Space, point: Floats, is_wide: NDArray[np.bool_]
-) -> tuple[NDArray[np.bool_], Floats]:
-    """The free axes that go back to their start, and the best point with them there.
-
-    Each has a wide interval, and is not missed. They go one by one, since of two constants that
-    can stand in for each other, one is needed.
-    """
-    back = np.zeros(len(point), bool)
-    nearest, cost = point, tangent.trials(point[None]).costs[0]
-    for axis in np.argsort(abs(point)):
-        if is_wide[axis] and not space.abrupt[axis]:
-            back[axis] = True
-            pinned = space.pinned(back, space.origin).pinned(space.abrupt, point)
-            # The others make up for it, or stay; the response is not always linear enough to tell.
-            trials = np.array([point + tangent.step(pinned), np.where(back, 0, nearest)])
-            costs = tangent.trials(trials).costs
-            back[axis] = costs.min() < cost + _MISSED
-            if back[axis]:
-                nearest, cost = trials[costs.argmin()], costs.min()
-    return back | (is_wide & space.abrupt & (point == 0)), nearest
-
-
 def estimate(
     players: Sequence[Player], start: Sets, free: Sequence[str] | None, near: Sets
 ) -> Estimate:
@@ -230,39 +164,10 @@ def estimate(
     intervals, but they keep the values that they were given.
     """
     start = _as_they_act(start)
-    space, best, witnesses, misfits = _as_composite(
-        players, *_entered(start, free or ADVISED, near)
-    )
-    if _is_foreign(players, misfits):
-        wider = _entered(start, free or (*ADVISED, *FURTHER), space.sets(best)[0])
-        space, best, witnesses, misfits = _as_foreign(players, *wider)
-    tangent = Tangent(witnesses, space, best)
-    rough = _rough(players, space.sets(best)[0])
-    thresholds = thresholds_near(rough, space, best)
-    low, high = _intervals(tangent, space, best, thresholds, min(p.lowest for p in players))
-    best = thresholds.settled
-    is_wide = space.is_free & (high - low > 2 * _NARROW) & (low <= 0) & (high >= 0)
-    is_back, best = _undetermined(tangent, space, best, is_wide)
-    is_determined = space.is_free & ~is_back
-
-    # With the rest at their start, these make up for that as far as their intervals allow.
-    low, high = np.maximum(low, space.low), np.minimum(high, space.high)
-    point = space.under_cap(np.where(is_determined, best, 0), is_determined)
-    low, high = np.minimum(low, point), np.maximum(high, point)
-    inner = replace(space, low=(low + point) / 2, high=(high + point) / 2)
-    point = descend(witnesses, inner.pinned(~is_determined | space.abrupt, point), point, steps=2)
-    # With the held constants at their given values, a stall may come or go. The fit must keep it.
-    final = thresholds_near(rough, space, point)
-    if not final.is_tenable:
-        point, is_determined = final.best, is_determined | (space.abrupt & space.is_free)
-        low, high = np.minimum(low, point), np.maximum(high, point)
-
-    ends = np.where(is_determined, [low, high], [space.low, space.high])
-    figures = space.values(np.vstack([space.origin, point, ends]))
-    fitted = {}
-    for axis, column in enumerate(constants.columns(space.free)):
-        begun, value, lowest, highest = figures[:, column].tolist()
-        fitted[space.free[axis]] = Constant(
-            start=begun, value=value, low=lowest, high=highest, determined=bool(is_determined[axis])
-        )
-    return Estimate(figures[1], fitted, tuple(found.worst for found in misfits))
+    best = _as_composite(players, *_entered(start, free or ADVISED, near))
+    if _is_foreign(players, best.misfits):
+        near = best.space.sets(best.point)[0]
+        best = _as_foreign(players, *_entered(start, free or (*ADVISED, *FURTHER), near))
+    rough = _rough(players, best.space.sets(best.point)[0])
+    values, fitted = settle(best.witnesses, rough, best.space, best.point)
+    return Estimate(values, fitted, tuple(found.worst for found in best.misfits))

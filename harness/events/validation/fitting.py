@@ -11,7 +11,8 @@ from clmcheck.sim.models.loads.constants import Sets
 
 from ..loads import LoadRecording
 from .checking import CheckedLoad
-from .estimate import Constant, Estimate, estimate, searched
+from .estimate import Estimate, estimate, searched
+from .intervals import Constant
 from .played import Played
 from .player import Player, parts
 from .ranges import ADVISED

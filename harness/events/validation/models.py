@@ -81,6 +81,8 @@ class Models:
     def __init__(self, dyr: FilePath | None, changes: Mapping[str, float]) -> None:
         self._dyr = dyr
         self._changes = dict(zip(constants.spelled(changes), changes.values(), strict=True))
+        self._records: list[_Record] = []
+        self._other_loads: list[Entry] = []
         self.digests: dict[str, str] = {}
         if dyr is not None:
             entries = list(read_entries(dyr))
