@@ -12,15 +12,13 @@ from clmcheck.sim.errors import InputError
 from ..events.options import Reading, add_reading_options
 from ..events.score import EventScore, score_event
 from ..events.wording import first_few
-from ..parsing import real_number
+from ..parsing import FASTEST_RATE, SLOWEST_RATE, real_number, span_of
 from ..report.drawing import Picture, draw
 from ..report.folder import refuse_to_replace
 from ..runs.outputs import output_named
 from ..scoring.metric import Metric
-from ..selection import Selection
-from ..settings import FASTEST_RATE, SLOWEST_RATE
 from . import FAILED, USAGE_ERROR
-from .arguments import number, one_metric, options_of, registry_here
+from .arguments import number, registry_here
 
 _PLOTTED = 3
 
@@ -41,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(given: Namespace) -> int:
     """Print the errors. The status is 1 if one is too large, or else 4 if one is unknown."""
-    metric = one_metric(Selection.of(options_of(given), registry_here()))
+    metric = _metric(given)
     if given.duration is not None and given.duration < 0:
         raise InputError("--duration must not be negative")
     refuse_to_replace(given.plot)
@@ -74,6 +72,14 @@ def run(given: Namespace) -> int:
     if over:
         return FAILED
     return USAGE_ERROR if found.left_out or undecided else 0
+
+
+def _metric(given: Namespace) -> Metric:
+    """A study's ``Selection`` would give the same, but takes long to import."""
+    if any("," in value for value in (given.span, given.output, given.measure)):
+        raise InputError("name exactly one span, one output and one measure")
+    address, measure = registry_here().find(given.measure)
+    return Metric(span_of(given.span), output_named(given.output).name, measure, address)
 
 
 def _picture(found: EventScore, metric: Metric) -> Picture:

@@ -9,7 +9,7 @@ from clmcheck.sim.clock import frame_count
 from clmcheck.sim.errors import InputError
 from clmcheck.sim.readers.text import FilePath
 
-from ..runs.experiment import RATE
+from ..parsing import RATE
 from ..runs.outputs import output_named
 from ..scoring.metric import Metric
 from .options import Reading
