@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from ..reading.recording import UNNAMED
-from ..validation.checking import TELLING, CheckedLoad, Verdict
+from ..validation.checking import TELLING, CheckedLoad, Verdict, is_in_doubt
 from ..validation.fitting import FEWEST_TO_HOLD_OUT, FittedLoad
 from ..validation.sight import SUBJECTS
 from ..wording import all_of
@@ -38,7 +38,7 @@ def _reason(load: CheckedLoad, tolerance: float) -> str:
         return f"In {_share_of(failed, total)}, no model {within} draws the P and Q recorded."
     if load.verdict == "consistent":
         return f"A model {within} explains {_share_of(total - failed, total)}."
-    if any(event.doubt for event in load.events):
+    if is_in_doubt(load.events):
         return f"No model {within} explains {_share_of(failed, total)}."
     if failed:
         return (
@@ -54,11 +54,11 @@ def _reason(load: CheckedLoad, tolerance: float) -> str:
 
 
 def _doubt(load: CheckedLoad) -> list[str]:
-    doubts = [event.doubt for event in load.events if event.doubt]
-    if not doubts:
+    if not is_in_doubt(load.events):
         return []
+    doubts = [event.doubt for event in load.events if event.doubt]
     return [
-        f"But the fault may be in {_share_of(len(doubts), len(load.events))}: a right model would"
+        f"The fault may be in {_share_of(len(doubts), len(load.events))}: a right model would"
         f" look wrong if {max(doubts, key=doubts.count)}. Find out whether that is so."
     ]
 

@@ -211,12 +211,19 @@ def _convict(events: Sequence[CheckedEvent]) -> bool:
     return False
 
 
+def is_in_doubt(events: Sequence[CheckedEvent]) -> bool:
+    """Whether half of the unexplained recordings may themselves be at fault.
+
+    A meter's fault is in all its recordings, whether or not each of them shows it.
+    """
+    doubted = [bool(event.doubt) for event in events if event.misfit > 1]
+    return any(doubted) and 2 * sum(doubted) >= len(doubted)
+
+
 def verdict_of(events: Sequence[CheckedEvent]) -> Verdict:
     """One verdict from any number of recordings."""
-    failed = sum(event.misfit > 1 for event in events)
-    # A meter's fault is in all its recordings, whether or not each of them shows it.
-    doubted = sum(bool(event.doubt) for event in events)
-    if 2 * doubted < failed and _convict(events):
+    if _convict(events) and not is_in_doubt(events):
         return "wrong"
+    failed = sum(event.misfit > 1 for event in events)
     passed = sum(event.misfit <= CLEAR and event.sight.power >= TELLING for event in events)
     return "consistent" if failed < _STRAY * passed else "undecided"
