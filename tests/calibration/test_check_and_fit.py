@@ -215,7 +215,7 @@ def shallow_fits(worlds):
 
 def test_shallow_sags_do_not_spoil_the_prediction_of_a_deep_one(worlds, size):
     errors = []
-    for fit in itertools.islice(shallow_fits(worlds), size(24, 2)):
+    for fit in itertools.islice(shallow_fits(worlds), size(24, 8)):
         errors.append([fit.predictions[0].errors[model] for model in ("start", "fitted")])
         for name in ("Vstall", "Tstall", "Rstall", "Xstall"):
             constant = fit.estimate.constants[name]
