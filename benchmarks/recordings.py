@@ -39,4 +39,4 @@ def usages(release: Release) -> Iterator[tuple[str, Usage]]:
             release.time(arguments(*size), folder, may_fail=size[0] == "check")
             for _ in range(repeats)
         )
-        yield "clmcheck {}, {} events at {} loads".format(*size), usage
+        yield "clmcheck {}, events: {}, loads: {}".format(*size), usage

@@ -19,6 +19,7 @@ from ..study import Study
 from ..verdicts.findings import Findings
 from ..verdicts.levels import LEVELS
 from ..verdicts.result import Result
+from ..work.cache import product_digest
 from ..work.progress import Progress
 from .gate import account, requirement
 from .run import is_requested
@@ -68,6 +69,7 @@ class Controller:
                 bars[name].show(done)
                 if bars[name].elapsed > 1:  # while there is time to spare
                     importlib.import_module("clmcheck.report.figures")
+                    product_digest()
         for bar in bars.values():
             bar.close()
 

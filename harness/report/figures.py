@@ -18,6 +18,7 @@ _LINES = [("black", "-", 1.0), (ORANGE, "--", 1.5), (BLUE, ":", 1.8)]
 _STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9,
+    "axes.titley": 1.0,  # placing titles automatically lays out every tick once more
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.formatter.useoffset": False,

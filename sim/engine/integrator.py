@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from . import load_steps, machine_steps, sparse
 from .calls import Calls, call_each
 from .elementary import phasor
-from .lanes import Mask, Real, any_lane, equation, minimum, norm, routine, where
+from .lanes import Mask, Real, any_lane, equation, minimum, norm, where
 from .load_steps import Loads
 from .machine_steps import Machines
 from .nodes import Nodes, accept, predict
@@ -68,7 +68,7 @@ def _clear(table: Table) -> None:
         put(table, row, 0j)
 
 
-@routine
+@equation
 def _solve_network(
     k: int,
     steps: Schedule,
