@@ -94,7 +94,7 @@ class Scorebook:
     def remember(self, key: object, compute: Callable[[], Any], *measures: Measure) -> Any:
         """`compute`, through the cache unless it depends on a user's `measures` or runs."""
         cache = self._workshop.cache if is_lasting(self._experiment, *measures) else Cache()
-        return cache.remember((self._experiment.describe(), self._settings.scenarios, key), compute)
+        return cache.remember((self._experiment.identity, self._settings.scenarios, key), compute)
 
     def result(self, level: Level, metric: Metric) -> Result:
         """One combination's result, with the verdict ``error`` if its measure misbehaved."""

@@ -39,6 +39,7 @@ class Controller:
         self.watcher = threading.Thread(target=self._watch, daemon=True)
 
     def pytest_report_header(self) -> list[str]:
+        self.introduced = True
         return [
             f"clmcheck: {terminal.design(self.study.settings.describe())}",
             f"clmcheck: {requirement(self.study)}",
@@ -49,7 +50,6 @@ class Controller:
         """With workers, pytest has written its header before there is a study to describe."""
         reporter: Any = self.config.pluginmanager.get_plugin("terminalreporter")
         if reporter and reporter.showheader and not reporter.no_header and not self.introduced:
-            self.introduced = True
             for line in self.pytest_report_header():
                 reporter.write_line(f"\r{line}" if reporter.isatty else line)  # over xdist's status
 

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from clmcheck.metrics.measure import Floats
@@ -12,7 +13,7 @@ from clmcheck.sim.responses import BRANCH_OUTPUTS, Failure
 from ..parsing import RATE
 from ..scenarios.conditions import IDEAL, Conditions
 from ..scenarios.disturbances import FaultPlan
-from ..scenarios.scenario import Scenario
+from ..scenarios.scenario import Scenario, digest
 
 GRID, PLAY_IN = DRIVES = ("grid", "play-in")
 
@@ -72,6 +73,11 @@ class Experiment(ABC):
     def channels(self, quantity: str) -> tuple[Any, ...]:
         """Every load bus or, for a flow, every branch."""
         return self.branches if quantity in BRANCH_OUTPUTS else self.load_buses
+
+    @cached_property
+    def identity(self) -> str:
+        """A digest of all that shapes the scenarios and their runs, for caches."""
+        return digest(self.describe())
 
     def describe(self) -> dict[str, Any]:
         """The settings, as ``results.json`` holds them."""

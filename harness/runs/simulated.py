@@ -18,7 +18,7 @@ from .. import strategies, uniform
 from ..scenarios.conditions import true_event, true_system
 from ..scenarios.disturbances import possible
 from ..scenarios.mismatches import MISMATCHES
-from ..scenarios.scenario import Scenario
+from ..scenarios.scenario import Scenario, digest
 from .experiment import Experiment, Runs
 from .grid_digest import grid_digest
 
@@ -154,6 +154,11 @@ class Simulated(Experiment):
         if self.window or self.truth(index, scenario) != modelled:
             return self.true_run(index, scenario, seconds, quantities), ladder._replace(read=read)
         return _runs(responses.only(0)), ladder._replace(read=read)
+
+    @cached_property
+    def identity(self) -> str:
+        # The grid's digest leaves out the buses' areas, on which the faults to draw may depend.
+        return digest(self.describe(), self.events)
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"simulator": "built-in", "step": self.step}

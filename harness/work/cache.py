@@ -124,7 +124,7 @@ class Cache:
 
     def key(self, work: Work, experiment: Experiment, numbers: range) -> str:
         """All that the scores of some scenarios depend on, but for their metrics."""
-        return digest(product_digest(), work.name, experiment.describe(), numbers)
+        return digest(product_digest(), work.name, experiment.identity, numbers)
 
     def path(self, experiment: Experiment, key: str, job: Job) -> Path | None:
         """Where a job's scores on the chunk of that `key` are kept, if anywhere."""

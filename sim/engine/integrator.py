@@ -104,7 +104,7 @@ def _solve_network(
         sparse.solve(net.pattern, net.factors, net.solution)
         load_steps.extend(loads, nodes, net.solution)
 
-        moved = where(active, 0.0, 0.0)
+        moved = where(active, 0.0, 0.0)  # 0 in every lane; numbers are quicker to gather than masks
         for node in range(len(nodes.voltage)):
             old, new = get_complex(nodes.voltage, node), get_complex(net.solution, node)
             moved = where(norm(new - old) < bound, moved, 1.0)  # NaN never settles

@@ -169,3 +169,15 @@ def test_a_recommendation_is_confirmed_on_fresh_scenarios(tmp_path):
     assert "for the disturbance fault, under the conditions field" in text
     assert found.choice("fit").confirmed.id == "1s-QL-swing"
     assert [e.change for e in found.elsewhere] == ["generator trips", "line trips", "15 frames/s"]
+
+
+def test_the_cache_notices_buses_that_moved_to_another_area(tmp_path):
+    def faults_and_errors(area_of):
+        buses = tuple(replace(bus, area=area_of(bus.number)) for bus in rts96().buses)
+        options = {"span": 0.5, "output": "V", "measure": "euclidean", "scenarios": 2}
+        study = Study(case=replace(rts96(), buses=buses), fault_area=1, cache=tmp_path, **options)
+        return study.describe()["scenario_digest"], study.run()[0].sums
+
+    first, moved = (faults_and_errors(lambda bus, k=k: 1 + (bus // 100 != k)) for k in (1, 2))
+    assert first[0] != moved[0]
+    assert first[1] != moved[1]
