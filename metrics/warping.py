@@ -14,8 +14,8 @@ slot s of the tuple holds
     row top + LAST - s, column t - LAST + s.
 
 Every cell is filled, in float64. A path through 901 frames makes up to 1,801 additions, so float32
-could be off by 5e-5. And a study's traces leave most cells below the cost of the diagonal, so
-there is little to prune.
+could be off by 5e-5. And a study's traces leave most cells below the final cost, so there is
+little to prune.
 """
 
 import math

@@ -106,9 +106,8 @@ def _in_service(rows: Sequence[Row], table: BusTable, what: str) -> dict[Key, Ro
 
 def _groups(load: Row, table: BusTable) -> dict[str, int]:
     """Return a load's owner, zone and area, each of which is by default its bus's."""
-    bus = table.rows.get(
-        abs(load.integer("I")), load
-    )  # a load out of service need not have its bus
+    # A load that is out of service need not have its bus in the file.
+    bus = table.rows.get(abs(load.integer("I")), load)
     return {
         name.lower(): (load if load.field(name) else bus).integer(name, 1)
         for name in ("OWNER", "ZONE", "AREA")
